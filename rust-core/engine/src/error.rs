@@ -19,7 +19,7 @@ pub enum Error {
     Lost(String),
 }
 
-pub type Result<T> = std::result::Result<T, Error>;
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// Puts the place in front of the message.
@@ -29,6 +29,12 @@ impl Error {
             &mut self;
         *message = format!("{place}: {message}");
         self
+    }
+
+    /// The same, unless the message starts with the place already.
+    #[must_use]
+    pub fn within(self, place: &str) -> Self {
+        if self.to_string().starts_with(place) { self } else { self.at(place) }
     }
 }
 

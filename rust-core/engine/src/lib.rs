@@ -12,7 +12,7 @@ pub mod document;
 mod error;
 mod fast;
 pub mod files;
-mod format;
+pub mod format;
 pub mod mongo;
 pub mod pipeline;
 pub mod presets;

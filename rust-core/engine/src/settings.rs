@@ -9,8 +9,8 @@ use std::time::Duration;
 use serde::de::value::{Error as ValueError, MapDeserializer};
 use serde::{Deserialize, Deserializer};
 
-use crate::format::Format;
-use crate::mongo::{Fields, Filter, SplitBy, Stages, Uris};
+use crate::format::{self, Codec, Format, OnMisfit};
+use crate::mongo::{Fields, Filter, Mode, SplitBy, Stages, Uri, Uris};
 use crate::record::Schema;
 use crate::sort::{Cuts, Prefixes};
 use crate::text::{Columns, DecimalMark};
@@ -29,8 +29,19 @@ pub enum OnBadRecord {
 pub struct Settings {
     #[serde(rename = "mongo.input.uri", deserialize_with = "parsed")]
     uris: Option<Uris>,
-    #[serde(rename = "ferrodoop.internal.password")]
+    #[serde(rename = "ferrodoop.internal.mongo.input.password")]
     password: String,
+    /// It is read only when it is used, since a job may write through another connector.
+    #[serde(rename = "mongo.output.uri")]
+    output_uri: String,
+    #[serde(rename = "ferrodoop.internal.mongo.output.password")]
+    output_password: String,
+    #[serde(rename = "mongo.output.batch.size", deserialize_with = "parsed")]
+    batch_rows: Option<NonZero<u32>>,
+    #[serde(rename = "ferrodoop.mongo.mode")]
+    pub(crate) mode: Mode,
+    #[serde(rename = "ferrodoop.mongo.key", deserialize_with = "parsed")]
+    pub(crate) key: Option<String>,
     #[serde(rename = "mongo.input.query", deserialize_with = "parsed")]
     pub(crate) query: Option<Filter>,
     #[serde(rename = "mongo.input.fields", deserialize_with = "parsed")]
@@ -64,13 +75,30 @@ pub struct Settings {
     #[serde(rename = "ferrodoop.top", deserialize_with = "parsed")]
     pub(crate) top: Option<NonZero<u64>>,
     #[serde(rename = "ferrodoop.format")]
-    pub(crate) format: Format,
+    pub format: Format,
+    #[serde(rename = "ferrodoop.json.relaxed", deserialize_with = "parsed")]
+    pub(crate) relaxed: Option<bool>,
+    #[serde(rename = "ferrodoop.parquet.schema", deserialize_with = "parsed")]
+    pub(crate) parquet_columns: Option<format::Columns>,
+    #[serde(rename = "ferrodoop.parquet.codec")]
+    pub(crate) parquet_codec: Codec,
+    #[serde(rename = "ferrodoop.parquet.on_misfit")]
+    pub(crate) on_misfit: OnMisfit,
     #[serde(rename = "ferrodoop.decimal_mark", deserialize_with = "some")]
     pub(crate) decimal_mark: Option<DecimalMark>,
     #[serde(rename = "ferrodoop.split_files", deserialize_with = "parsed")]
     pub(crate) split_files: Option<bool>,
     #[serde(rename = "ferrodoop.internal.job")]
     pub(crate) job: String,
+    /// The second at which the job was set up, and after a space something random.
+    #[serde(rename = "ferrodoop.internal.run")]
+    pub(crate) run: String,
+    #[serde(rename = "ferrodoop.internal.attempt")]
+    pub(crate) attempt: String,
+    #[serde(rename = "ferrodoop.internal.output_name")]
+    pub(crate) output_name: String,
+    #[serde(rename = "ferrodoop.internal.group_fields", deserialize_with = "parsed")]
+    pub(crate) group_fields: Option<usize>,
     #[serde(rename = "ferrodoop.internal.header")]
     pub(crate) header: String,
     #[serde(rename = "ferrodoop.memory_mb", deserialize_with = "parsed")]
@@ -90,7 +118,7 @@ pub struct Settings {
 }
 
 /// Starts of keys that change nothing here: Java's own, and those of mongo-hadoop's that never
-/// change which documents a job reads.
+/// change which documents a job reads or writes.
 const HARMLESS: [&str; 12] = [
     "ferrodoop.internal.",
     "mongo.input.lazy_bson",
@@ -103,7 +131,7 @@ const HARMLESS: [&str; 12] = [
     "mongo.input.splits.",
     "mongo.job.background",
     "mongo.job.verbose",
-    "mongo.output.",
+    "mongo.output.bulk.ordered",
 ];
 
 /// mongo-hadoop's keys that would change the result: each with the value that would not, and what to do.
@@ -156,10 +184,11 @@ impl Settings {
         let mut settings: Self =
             serde_path_to_error::deserialize(pairs).map_err(|e| Error::Usage(e.to_string()))?;
         settings.others.iter().try_for_each(|(key, value)| check_other(key, value))?;
-        if let Some(uris) = &mut settings.uris
-            && !settings.password.is_empty()
-        {
+        if let Some(uris) = &mut settings.uris {
             uris.supply_password(&settings.password);
+        }
+        if settings.job == "export" && settings.format == Format::Text {
+            settings.format = Format::Jsonl;
         }
         if settings.memory_mb.is_some_and(|mb| mb.get() > 2048) {
             return Err(Error::Usage("ferrodoop.memory_mb: the limit is 2048".into()));
@@ -171,7 +200,23 @@ impl Settings {
         self.uris.as_ref().ok_or_else(|| Error::Usage("mongo.input.uri is not set".into()))
     }
 
-    /// How long a reader keeps trying to resume.
+    pub(crate) fn output_uri(&self) -> Result<Uri> {
+        if self.output_uri.is_empty() {
+            return Err(Error::Usage("mongo.output.uri is not set".into()));
+        }
+        let mut uris: Uris =
+            self.output_uri.trim().parse().map_err(|error: Error| error.at("mongo.output.uri"))?;
+        uris.supply_password(&self.output_password);
+        uris.only()
+            .ok_or_else(|| Error::Usage("mongo.output.uri: a job writes to one collection".into()))
+    }
+
+    /// The server takes 100,000 writes at once.
+    pub(crate) fn batch_rows(&self) -> usize {
+        self.batch_rows.map_or(10_000, NonZero::get).min(100_000) as usize
+    }
+
+    /// How long a reader or a writer keeps trying to resume.
     pub(crate) fn retry_time(&self) -> Duration {
         Duration::from_secs(self.retry_seconds.unwrap_or(300).into())
     }
@@ -181,7 +226,7 @@ impl Settings {
     }
 
     /// Prefix groups have a part each and the top rows have one, whatever Hadoop's setting says.
-    pub fn reducers(&self) -> usize {
+    pub(crate) fn reducers(&self) -> usize {
         if self.top.is_some() && self.prefixes.is_none() {
             return 1;
         }

@@ -1,16 +1,20 @@
 //! What every source of records has in common.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
-use bson::RawDocument;
+use bson::{RawBsonRef, RawDocument};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::document::json::{self, Form};
 use crate::record::Value;
 use crate::settings::OnBadRecord;
 use crate::{Error, Result, format};
 
 /// The longest line or document: 16 MiB, plus what MongoDB allows for its own fields.
 pub const MAX_RECORD_BYTES: usize = (16 << 20) + (16 << 10);
+
+/// The longest document in JSON, which takes several times the room of BSON.
+pub(crate) const MAX_JSON_BYTES: usize = 128 << 20;
 
 /// The records of one split.
 pub trait Source: Send {
@@ -40,7 +44,8 @@ pub struct Mark<'a> {
 #[derive(Clone, Copy)]
 enum Within<'a> {
     File(&'a str),
-    Document(&'a RawDocument),
+    /// A collection, and a document of it.
+    Collection(&'a str, &'a RawDocument),
 }
 
 impl<'a> Mark<'a> {
@@ -48,8 +53,8 @@ impl<'a> Mark<'a> {
         Self { row: offset as i64, within: Within::File(path) }
     }
 
-    pub(crate) fn of_document(row: i64, document: &'a RawDocument) -> Self {
-        Self { row, within: Within::Document(document) }
+    pub(crate) fn of_document(row: i64, collection: &'a str, document: &'a RawDocument) -> Self {
+        Self { row, within: Within::Collection(collection, document) }
     }
 
     /// Differs between records, and is the same when a task is run again. Other clients' writes
@@ -57,13 +62,28 @@ impl<'a> Mark<'a> {
     pub(crate) fn salt(self) -> u32 {
         let hash = match self.within {
             Within::File(path) => xxh3_64_with_seed(path.as_bytes(), self.row as u64),
-            Within::Document(document) => match document.get("_id") {
+            Within::Collection(_, document) => match document.get("_id") {
                 Ok(Some(id)) => xxh3_64_with_seed(bson::rawdoc! { "": id }.as_bytes(), 0),
                 _ => xxh3_64_with_seed(document.as_bytes(), 0),
             },
         };
         hash as u32
     }
+}
+
+/// The place, as messages give it.
+impl Display for Mark<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.within {
+            Within::File(path) => write!(out, "{path}, offset {}", self.row),
+            Within::Collection(name, document) => write!(out, "{name}, _id {}", shown_id(document)),
+        }
+    }
+}
+
+pub(crate) fn shown_id(document: &RawDocument) -> String {
+    let id = document.get("_id").ok().flatten();
+    id.map_or_else(|| "(none)".into(), |id| json::show(id, Form::Relaxed))
 }
 
 /// Takes records, as the values of the schema that their source was given.
@@ -88,11 +108,13 @@ pub struct Counts {
     pub runs: u64,
     pub shuffled: u64,
     pub written: u64,
+    pub unchanged: u64,
+    pub overflowed: u64,
 }
 
 impl Counts {
     /// Each count, under the name of its Hadoop counter.
-    pub fn named(&self) -> [(&'static str, u64); 8] {
+    pub fn named(&self) -> [(&'static str, u64); 10] {
         [
             ("RECORDS_READ", self.read),
             ("RECORDS_PASSED_OVER", self.passed_over),
@@ -102,6 +124,8 @@ impl Counts {
             ("SORTED_RUNS", self.runs),
             ("RECORDS_SHUFFLED", self.shuffled),
             ("RECORDS_WRITTEN", self.written),
+            ("RECORDS_UNCHANGED", self.unchanged),
+            ("RECORDS_OVERFLOWED", self.overflowed),
         ]
     }
 }
@@ -118,6 +142,18 @@ pub struct Report {
 impl Report {
     pub fn new(on_bad_record: OnBadRecord) -> Self {
         Self { on_bad_record, ..Self::default() }
+    }
+
+    /// Takes over what an output has reported.
+    pub(crate) fn absorb(&mut self, output: &mut Self) {
+        let Counts { rejected, resumes, written, unchanged, overflowed, .. } =
+            std::mem::take(&mut output.counts);
+        self.counts.rejected += rejected;
+        self.counts.resumes += resumes;
+        self.counts.written += written;
+        self.counts.unchanged += unchanged;
+        self.counts.overflowed += overflowed;
+        self.rejected.append(&mut output.rejected);
     }
 
     /// Fails, or counts and saves the record, as the job asks.
@@ -139,5 +175,17 @@ impl Report {
         self.rejected.extend_from_slice(record);
         self.rejected.push(b'\n');
         Ok(())
+    }
+
+    /// The same for a document, which is saved as JSON.
+    #[cold]
+    pub(crate) fn reject_document(
+        &mut self,
+        place: impl Display,
+        reason: Error,
+        document: &RawDocument,
+    ) -> Result<()> {
+        let saved = json::show(RawBsonRef::Document(document), Form::Canonical);
+        self.reject(place, reason, saved.as_bytes())
     }
 }

@@ -4,11 +4,13 @@ use std::io::{self, Cursor};
 use std::sync::Arc;
 
 use ferrodoop_engine::files::{Chunk, FileSource, Files, Input};
-use ferrodoop_engine::pipeline::{Blocks, Pipeline, Task};
+use ferrodoop_engine::pipeline::Pipeline;
 use ferrodoop_engine::record::Schema;
 use ferrodoop_engine::settings::{OnBadRecord, Settings};
 use ferrodoop_engine::source::Report;
 use ferrodoop_engine::{Result, presets};
+
+const COLUMNS: &str = "a:list<struct<a:int, b:string>>, b:decimal(9,2), c:double, d:json, e:uuid";
 
 struct Memory(Arc<[u8]>);
 
@@ -29,7 +31,7 @@ pub fn job(choice: u8) -> Result<(Pipeline, Settings)> {
     let typed = ("ferrodoop.schema", "a:text, b:decimal?, c:date?, d:bson?, e:double?, f:string?");
     let functions = ("ferrodoop.functions", "count,sum:b,min:a,max:c,avg:b");
     let (by, sequence) = (("ferrodoop.by", "a"), ("ferrodoop.format", "sequence"));
-    let (name, pairs) = match choice % 8 {
+    let (name, pairs) = match choice % 12 {
         0 => ("flow-sum", vec![]),
         1 => ("flow-sort", vec![("ferrodoop.flow.columns", "-1,1,3"), sequence]),
         2 => ("aggregate", vec![by, functions]),
@@ -37,9 +39,19 @@ pub fn job(choice: u8) -> Result<(Pipeline, Settings)> {
         4 => ("sort", vec![by]),
         5 => ("sort", vec![by, sequence, ("ferrodoop.decimal_mark", ",")]),
         6 => ("sort", vec![("ferrodoop.by", "key")]),
+        7 => ("export", vec![]),
+        8 => ("export", vec![("ferrodoop.json.relaxed", "true")]),
+        9 => {
+            ("export", vec![("ferrodoop.format", "parquet"), ("ferrodoop.parquet.schema", COLUMNS)])
+        }
+        10 => ("export", vec![("ferrodoop.format", "bson")]),
         _ => ("sort", vec![("ferrodoop.by", "f:desc,b"), typed]),
     };
-    let settings = Settings::new(pairs)?;
+    let settings = Settings::new(
+        pairs
+            .into_iter()
+            .chain([("ferrodoop.internal.job", name), ("ferrodoop.on_bad_record", "skip")]),
+    )?;
     Ok((Pipeline::of(name, &settings)?, settings))
 }
 
@@ -47,21 +59,22 @@ pub fn job(choice: u8) -> Result<(Pipeline, Settings)> {
 pub fn map(choice: u8, path: &str, cut: u8, content: &[u8]) -> Result<()> {
     let (pipeline, settings) = job(choice)?;
     let (length, cut) = (content.len() as u64, content.len() as u64 * u64::from(cut) / 255);
-    let whole = ![".log", ".bz2"].iter().any(|ending| path.ends_with(ending)) || cut == 0;
+    let whole =
+        ![".log", ".bz2", ".bson", ".json"].iter().any(|ending| path.ends_with(ending)) || cut == 0;
     let ranges = if whole { vec![(0, length)] } else { vec![(cut, length - cut), (0, cut)] };
     let chunks = ranges
         .into_iter()
         .map(|(start, length)| Chunk { path: path.into(), start, length })
         .collect();
     let source = FileSource::new(
-        Box::new(Memory(content.into())),
+        Arc::new(Memory(content.into())),
         chunks,
         &pipeline.schema,
         pipeline.dialect,
         &settings,
     );
     let (mut task, mut report) =
-        (Blocks::new(Box::new(source), pipeline, &settings), Report::new(OnBadRecord::Skip));
+        (pipeline.map(Box::new(source), &settings)?, Report::new(OnBadRecord::Skip));
     while task.step(Vec::new(), &mut Vec::new(), &mut report)? {}
     Ok(())
 }

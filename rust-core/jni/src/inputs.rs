@@ -24,7 +24,7 @@ struct Shared {
 
 impl Inputs {
     /// The file system of a Java `Inputs`, and the chunks that it lists.
-    pub fn new(env: &mut Env, inputs: &JObject) -> Result<(Box<Self>, Vec<Chunk>)> {
+    pub fn new(env: &mut Env, inputs: &JObject) -> Result<(Arc<Self>, Vec<Chunk>)> {
         let paths = env.get_field(inputs, jni_str!("paths"), jni_sig!(JString[]))?.l()?;
         let paths = Strings::cast_local(env, paths)?;
         let mut numbers = |name| -> Result<_> {
@@ -37,7 +37,7 @@ impl Inputs {
             |(path, (start, length))| Chunk { path, start: start as u64, length: length as u64 };
         let chunks = strings(env, &paths)?.into_iter().zip(ranges).map(chunk).collect();
         let shared = Shared { vm: env.get_java_vm()?, inputs: env.new_global_ref(inputs)? };
-        Ok((Box::new(Self(Arc::new(shared))), chunks))
+        Ok((Arc::new(Self(Arc::new(shared))), chunks))
     }
 
     /// This fails on a thread that is not Java's, and does not attach it.

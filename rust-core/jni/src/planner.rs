@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use ferrodoop_engine::files::{self, FileSource, Piece};
-use ferrodoop_engine::pipeline::Pipeline;
 use ferrodoop_engine::source::Source;
 use ferrodoop_engine::{command, mongo};
 use jni::Env;
@@ -17,7 +16,8 @@ use crate::inputs::Inputs;
 natives! { "io.ferrodoop.internal.Planner":
     fn parse(arguments: JString[]) -> JString[];
     fn redact(uri: JString) -> JString;
-    fn check(settings: JString[], job: JString) -> jint;
+    fn check(settings: JString[], job: JString) -> JString[];
+    fn prepare(settings: JString[]) -> void;
     fn splits(settings: JString[]) -> jbyte[];
     fn combine(settings: JString[], inputs: JObject, hosts: jlong[], most: jlong, cores: jint) -> jlong[];
     fn survey_files(settings: JString[], job: JString, inputs: JObject) -> JString[];
@@ -34,13 +34,19 @@ fn redact<'local>(env: &mut Env<'local>, _: JClass, uri: JString) -> Result<JStr
     Ok(JString::from_str(env, redacted)?)
 }
 
-/// Returns the number of reducers that a built-in job needs. A user's own job has no name.
-fn check(env: &mut Env, _: JClass, settings: Strings, job: JString) -> Result<jint> {
-    let settings = convert::settings(env, &settings)?;
-    if !job.is_null() {
-        Pipeline::of(&job.try_to_string(env)?, &settings)?;
-    }
-    Ok(settings.reducers() as jint)
+/// Refuses wrong settings for a built-in job, and returns those that follow from them.
+fn check<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    settings: Strings,
+    job: JString,
+) -> Result<Strings<'local>> {
+    let (settings, pipeline) = convert::job(env, &settings, &job)?;
+    new_strings(env, pipeline.decided(&settings).as_flattened())
+}
+
+fn prepare(env: &mut Env, _: JClass, settings: Strings) -> Result<()> {
+    Ok(mongo::Target::new(&convert::settings(env, &settings)?)?.prepare()?)
 }
 
 /// For each split: its size as a long, then its collection and its bytes, each after its length.
@@ -84,7 +90,7 @@ fn combine<'local>(
         .map(|(chunk, host)| Piece { chunk, host: host as u32 });
     let mut out = Vec::new();
     for (split, chunks) in
-        (0..).zip(files::plan(pieces.collect(), most as u64, cores as u64, &settings))
+        (0..).zip(files::plan(pieces.collect(), most as u64, cores as u64, &settings)?)
     {
         out.extend(chunks.iter().flat_map(|chunk| {
             [split, files[&chunk.path], chunk.start, chunk.length].map(|number| number as jlong)
@@ -93,7 +99,7 @@ fn combine<'local>(
     convert::new_longs(env, &out)
 }
 
-/// The settings that a look at the input gives a built-in job: its cuts, and its first header.
+/// The settings that a look at the input gives a built-in job.
 fn survey_files<'local>(
     env: &mut Env<'local>,
     _: JClass,
@@ -112,9 +118,16 @@ fn survey_files<'local>(
             &settings,
         )
     };
-    let header = if pipeline.schema.has_root() { source().first_header()? } else { None };
-    let sample = pipeline.needs_cuts().then(|| Ok(Box::new(source().sampled()) as Box<dyn Source>));
-    new_strings(env, &[pipeline.cuts(sample, &settings)?.to_string(), header.unwrap_or_default()])
+    let sample = (pipeline.sample_size(&settings) > 0)
+        .then(|| Box::new(source().sampled()) as Box<dyn Source>);
+    let mut found = pipeline.survey(sample.into_iter().collect(), &settings)?;
+    if pipeline.schema.has_root() && !pipeline.copies() {
+        found.push([
+            "ferrodoop.internal.header".into(),
+            source().first_header()?.unwrap_or_default(),
+        ]);
+    }
+    new_strings(env, found.as_flattened())
 }
 
 fn survey_mongo<'local>(
@@ -125,17 +138,15 @@ fn survey_mongo<'local>(
     splits: JObjectArray<JByteArray>,
 ) -> Result<Strings<'local>> {
     let (settings, pipeline) = convert::job(env, &settings, &job)?;
-    let count = if pipeline.needs_cuts() { splits.len(env)? } else { 0 };
+    let wanted = pipeline.sample_size(&settings);
+    let count = if wanted > 0 { splits.len(env)? } else { 0 };
     let split = |index| {
         env.with_local_frame(2, |env| {
             splits.get_element(env, index).and_then(|bytes| env.convert_byte_array(bytes))
         })
     };
     let splits: Vec<_> = (0..count).map(split).collect::<jni::errors::Result<_>>()?;
-    let samples = mongo::Reader::samples(&splits, &pipeline.schema, &settings)?;
-    let cuts = pipeline.cuts(
-        samples.into_iter().map(|sample| Ok(Box::new(sample) as Box<dyn Source>)),
-        &settings,
-    )?;
-    new_strings(env, &[cuts.to_string(), String::new()])
+    let samples = mongo::Reader::samples(&splits, wanted, &pipeline.schema, &settings)?;
+    let samples = samples.into_iter().map(|sample| Box::new(sample) as Box<dyn Source>);
+    new_strings(env, pipeline.survey(samples.collect(), &settings)?.as_flattened())
 }

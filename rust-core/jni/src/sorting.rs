@@ -66,7 +66,10 @@ fn open_sorter(
     budget: jlong,
 ) -> Result<jlong> {
     let order = order(env, &comparator, &key, record_type)?;
-    Ok(register(Sorter::new(order, partitions as u32, budget as usize), &Settings::default()))
+    Ok(register(
+        Box::new(Sorter::new(order, partitions as u32, budget as usize)),
+        &Settings::default(),
+    ))
 }
 
 fn open_merger(
@@ -78,5 +81,5 @@ fn open_merger(
     segments: jint,
 ) -> Result<jlong> {
     let order = order(env, &comparator, &key, record_type)?;
-    Ok(register(Merger::new(order, segments as usize), &Settings::default()))
+    Ok(register(Box::new(Merger::new(order, segments as usize)), &Settings::default()))
 }

@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ferrodoop_engine::files::{Dialect, FileSource};
-use ferrodoop_engine::pipeline::{Blocks, Key, Records, Reduce, Task};
+use ferrodoop_engine::format::Format;
+use ferrodoop_engine::pipeline::{Key, Records, Task, Writing};
 use ferrodoop_engine::settings::Settings;
 use ferrodoop_engine::source::{Counts, Report};
 use ferrodoop_engine::{Error, mongo, presets};
 use jni::Env;
 use jni::objects::{JByteArray, JClass, JLongArray, JObject, JString};
-use jni::sys::{jfloat, jint, jlong};
+use jni::sys::{jboolean, jfloat, jint, jlong};
 
 use crate::allocator;
 use crate::convert::{self, Strings, new_strings, put_bytes};
@@ -21,11 +22,13 @@ use crate::record_type::TYPES;
 
 natives! { "io.ferrodoop.internal.Task":
     fn open_mongo_records(settings: JString[], split: jbyte[], record_type: jint) -> jlong;
-    fn open_mongo_blocks(settings: JString[], split: jbyte[], job: JString) -> jlong;
+    fn open_mongo_map(settings: JString[], split: jbyte[], job: JString) -> jlong;
     fn open_log_records(settings: JString[], inputs: JObject) -> jlong;
     fn open_table_records(settings: JString[], inputs: JObject, record_type: jint) -> jlong;
-    fn open_file_blocks(settings: JString[], inputs: JObject, job: JString) -> jlong;
+    fn open_file_map(settings: JString[], inputs: JObject, job: JString) -> jlong;
     fn open_reduce(settings: JString[], job: JString) -> jlong;
+    fn open_writer(settings: JString[], classes: JObject, collection: jboolean) -> jlong;
+    fn is_busy(id: jlong) -> jboolean;
     fn step(id: jlong, input: jbyte[], length: jint) -> jint;
     fn copy_output(id: jlong, into: jbyte[]) -> void;
     fn take_rejected(id: jlong) -> jbyte[];
@@ -52,11 +55,11 @@ fn table() -> MutexGuard<'static, Table> {
 }
 
 /// An id is never used twice.
-pub fn register(task: impl Task + 'static, settings: &Settings) -> jlong {
+pub fn register(task: Box<dyn Task>, settings: &Settings) -> jlong {
     static NEXT: AtomicI64 = AtomicI64::new(1);
     let id = NEXT.fetch_add(1, Relaxed);
     let open = Open {
-        task: Box::new(task),
+        task,
         report: Report::new(settings.on_bad_record),
         output: Vec::new(),
         failure: None,
@@ -88,10 +91,10 @@ fn open_mongo_records(
 ) -> Result<jlong> {
     let (settings, schema) = (convert::settings(env, &settings)?, &TYPES.get(record_type)?.schema);
     let reader = mongo::Reader::new(&env.convert_byte_array(split)?, schema, &settings)?;
-    Ok(register(Records::new(Box::new(reader), schema, Key::Row), &settings))
+    Ok(register(Box::new(Records::new(Box::new(reader), schema, Key::Row)), &settings))
 }
 
-fn open_mongo_blocks(
+fn open_mongo_map(
     env: &mut Env,
     _: JClass,
     settings: Strings,
@@ -100,14 +103,14 @@ fn open_mongo_blocks(
 ) -> Result<jlong> {
     let (settings, pipeline) = convert::job(env, &settings, &job)?;
     let reader = mongo::Reader::new(&env.convert_byte_array(split)?, &pipeline.schema, &settings)?;
-    Ok(register(Blocks::new(Box::new(reader), pipeline, &settings), &settings))
+    Ok(register(pipeline.map(Box::new(reader), &settings)?, &settings))
 }
 
 fn open_log_records(env: &mut Env, _: JClass, settings: Strings, inputs: JObject) -> Result<jlong> {
     let (settings, schema) = (convert::settings(env, &settings)?, presets::traffic()?);
     let (files, chunks) = Inputs::new(env, &inputs)?;
     let source = FileSource::new(files, chunks, &schema, Dialect::Logs, &settings);
-    Ok(register(Records::new(Box::new(source), &schema, Key::FirstField), &settings))
+    Ok(register(Box::new(Records::new(Box::new(source), &schema, Key::FirstField)), &settings))
 }
 
 fn open_table_records(
@@ -121,10 +124,10 @@ fn open_table_records(
     let settings = convert::settings(env, &settings)?.with_schema(schema);
     let (files, chunks) = Inputs::new(env, &inputs)?;
     let source = FileSource::new(files, chunks, schema, Dialect::Table, &settings);
-    Ok(register(Records::new(Box::new(source), schema, Key::Row), &settings))
+    Ok(register(Box::new(Records::new(Box::new(source), schema, Key::Row)), &settings))
 }
 
-fn open_file_blocks(
+fn open_file_map(
     env: &mut Env,
     _: JClass,
     settings: Strings,
@@ -134,12 +137,29 @@ fn open_file_blocks(
     let (settings, pipeline) = convert::job(env, &settings, &job)?;
     let (files, chunks) = Inputs::new(env, &inputs)?;
     let source = FileSource::new(files, chunks, &pipeline.schema, pipeline.dialect, &settings);
-    Ok(register(Blocks::new(Box::new(source), pipeline, &settings), &settings))
+    Ok(register(pipeline.map(Box::new(source), &settings)?, &settings))
 }
 
 fn open_reduce(env: &mut Env, _: JClass, settings: Strings, job: JString) -> Result<jlong> {
     let (settings, pipeline) = convert::job(env, &settings, &job)?;
-    Ok(register(Reduce::new(pipeline), &settings))
+    Ok(register(pipeline.reduce(&settings)?, &settings))
+}
+
+fn open_writer(
+    env: &mut Env,
+    _: JClass,
+    settings: Strings,
+    classes: JObject,
+    collection: jboolean,
+) -> Result<jlong> {
+    let (settings, (classes, _)) =
+        (convert::settings(env, &settings)?, Inputs::new(env, &classes)?);
+    let format = if collection { Format::Mongodb } else { Format::Bson };
+    Ok(register(Writing::pairs(format, classes, &settings)?, &settings))
+}
+
+fn is_busy(_: &mut Env, _: JClass, id: jlong) -> Result<jboolean> {
+    with(id, |open| Ok(open.task.is_busy()))
 }
 
 /// Returns the length of the step's output, with every bit inverted if it was the last step.

@@ -2,6 +2,8 @@
 
 use clap::{Args, Parser, Subcommand, value_parser};
 
+use super::out::{Job, for_export, for_import};
+
 const GENERIC: &str = "\
 Hadoop's generic options (-D, -conf, -fs, -jt, -files, -libjars, -archives) go right after the command.
 Exit status: 0 done, 1 failed, 2 wrong usage.";
@@ -46,6 +48,12 @@ pub enum Command {
         #[command(flatten)]
         shape: Shape,
     },
+    /// Write documents as JSON Lines, BSON or Parquet
+    #[command(after_help = GENERIC, mut_args = for_export)]
+    Export(Transfer),
+    /// Write dumps, JSON or tables into a collection
+    #[command(after_help = GENERIC, mut_args = for_import)]
+    Import(Transfer),
 }
 
 #[derive(Args)]
@@ -89,31 +97,13 @@ pub struct Shape {
 }
 
 #[derive(Args)]
-pub struct Job {
-    /// The folder for the result
-    #[arg(value_parser = path)]
-    pub out: String,
-    /// The number of output parts [default: 1]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
-    pub reducers: Option<u16>,
-    /// The kind of file to write [default: text]
-    #[arg(long, value_parser = ["text", "sequence"])]
-    pub format: Option<String>,
-    /// Compress the output
-    #[arg(long, value_name = "CODEC", value_parser = ["gzip", "bzip2", "deflate", "snappy"])]
-    pub compress: Option<String>,
-    /// Replace OUT, once the job has succeeded
+#[group(skip)]
+pub struct Transfer {
+    /// Only these fields, such as "name:text, age:int?"; for Parquet, its columns
     #[arg(long)]
-    pub overwrite: bool,
-    /// Fail at a bad record, or save it under OUT/_rejected and go on [default: fail]
-    #[arg(long, value_name = "ACTION", value_parser = ["fail", "skip"])]
-    pub on_bad_record: Option<String>,
-    /// Show Hadoop's log
-    #[arg(long = "verbose")]
-    _verbose: bool,
-    /// Set a Hadoop or Ferrodoop setting
-    #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = setting)]
-    pub settings: Vec<(String, String)>,
+    pub schema: Option<String>,
+    #[command(flatten)]
+    pub records: Records,
 }
 
 #[derive(Args)]
@@ -131,7 +121,7 @@ pub struct Records {
 }
 
 #[derive(Args, Default, PartialEq)]
-#[command(next_help_heading = "MongoDB")]
+#[command(next_help_heading = "Input from MongoDB")]
 pub struct Mongo {
     /// Read only the documents that match this filter, in Extended JSON
     #[arg(long, value_name = "JSON")]
@@ -172,20 +162,12 @@ pub struct Flow {
     pub columns: Option<String>,
 }
 
-fn setting(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text
-        .split_once('=')
-        .filter(|(key, _)| key.contains('.'))
-        .ok_or("write it as some.key=value")?;
-    Ok((key.to_owned(), value.to_owned()))
-}
-
 /// A misspelt URI counts too, so that its password is not shown as part of a path.
 pub fn is_uri(text: &str) -> bool {
     text.split_once("://")
         .is_some_and(|(scheme, _)| scheme.to_ascii_lowercase().starts_with("mongo"))
 }
 
-fn path(text: &str) -> Result<String, &'static str> {
+pub fn path(text: &str) -> Result<String, &'static str> {
     if is_uri(text) { Err("a path is needed here, not a MongoDB URI") } else { Ok(text.to_owned()) }
 }

@@ -4,9 +4,10 @@
 //! job's name, and `then KEY` for each setting that differs there; an empty value removes it.
 
 mod line;
+mod out;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
-use line::{Aggregate, Command, Flow, Job, Line, Mongo, Records, Shape, is_uri};
+use line::{Aggregate, Command, Flow, Line, Mongo, Records, Shape, Transfer, is_uri};
 
 use crate::mongo::redact;
 use crate::pipeline::result_names;
@@ -21,38 +22,18 @@ impl Named {
         self.0.extend(value.map(|value| (name.to_owned(), value.to_string())));
     }
 
-    fn job(&mut self, name: &str, job: Job) {
-        self.0.extend(job.settings);
-        self.put("job", Some(name));
-        self.put("out", Some(job.out));
-        self.put("mapreduce.job.reduces", job.reducers);
-        self.put("ferrodoop.format", job.format);
-        self.put("ferrodoop.overwrite", job.overwrite.then_some(true));
-        self.put("ferrodoop.on_bad_record", job.on_bad_record);
-        self.put("mapreduce.output.fileoutputformat.compress", job.compress.as_ref().map(|_| true));
-        let class = job.compress.map(|codec| match &codec[..] {
-            "gzip" => "Gzip",
-            "bzip2" => "BZip2",
-            "snappy" => "Snappy",
-            _ => "Default",
-        });
-        self.put(
-            "mapreduce.output.fileoutputformat.compress.codec",
-            class.map(|class| format!("org.apache.hadoop.io.compress.{class}Codec")),
-        );
-    }
-
     /// The launcher gets the paths between NULs, which no argument has.
     fn paths(&mut self, paths: &[String]) {
         self.put("paths", Some(paths.join("\0")));
     }
 
-    fn flow(&mut self, name: &str, flow: Flow) {
-        self.job(name, flow.job);
+    fn flow(&mut self, name: &str, flow: Flow) -> Result<()> {
+        self.job(name, flow.job)?;
         self.paths(&flow.source);
         let standard = flow.by_prefix.then_some(presets::PREFIXES);
         self.put("ferrodoop.flow.prefixes", flow.prefixes.as_deref().or(standard));
         self.put("ferrodoop.flow.columns", flow.columns);
+        Ok(())
     }
 
     fn records(
@@ -60,7 +41,7 @@ impl Named {
         name: &str,
         Records { source, job, decimal_mark, mongo }: Records,
     ) -> Result<()> {
-        self.job(name, job);
+        self.job(name, job)?;
         self.put("ferrodoop.decimal_mark", decimal_mark);
         match source.iter().filter(|source| is_uri(source)).count() {
             0 if mongo == Mongo::default() => self.paths(&source),
@@ -75,6 +56,23 @@ impl Named {
         self.put("mongo.input.split_size", mongo.split_size);
         self.put("ferrodoop.mongo.split_rows", mongo.split_rows);
         Ok(())
+    }
+
+    fn transfer(&mut self, name: &str, Transfer { schema, records }: Transfer) -> Result<()> {
+        if records.job.reducers.is_some() {
+            return Err(Error::Usage(format!(
+                "{name} has no reducers: it writes what each split holds"
+            )));
+        }
+        self.put(
+            if records.job.writes_parquet() {
+                "ferrodoop.parquet.schema"
+            } else {
+                "ferrodoop.schema"
+            },
+            schema,
+        );
+        self.records(name, records)
     }
 
     fn aggregate(&mut self, command: Aggregate, matches: &ArgMatches) -> Result<()> {
@@ -120,6 +118,7 @@ impl Named {
             let order = command.order_by.map_or(by.clone(), |order| format!("{order},{by}"));
             Order::parse(&order, &schema).map_err(|error| error.at("--order-by"))?;
             self.put("then", Some("sort"));
+            self.put("then ferrodoop.internal.group_fields", Some(command.by.len()));
             self.put("then ferrodoop.schema", Some(columns));
             self.put("then ferrodoop.by", Some(order));
             self.put("then ferrodoop.top", top);
@@ -130,15 +129,18 @@ impl Named {
     fn command(&mut self, command: Command, matches: &ArgMatches) -> Result<()> {
         match command {
             Command::AgeCount(records) => self.records("age-count", records)?,
-            Command::FlowSum(flow) => self.flow("flow-sum", flow),
-            Command::FlowSort(flow) => self.flow("flow-sort", flow),
+            Command::FlowSum(flow) => self.flow("flow-sum", flow)?,
+            Command::FlowSort(flow) => self.flow("flow-sort", flow)?,
             Command::Flow { flow, keep_sums } => {
-                self.flow("flow-sum", flow);
+                self.flow("flow-sum", flow)?;
                 self.put("keep", keep_sums);
                 self.put("then", Some("flow-sort"));
+                self.put("then ferrodoop.internal.group_fields", Some(1));
                 self.put("then ferrodoop.flow.columns", Some(""));
             }
             Command::Aggregate(command) => self.aggregate(command, matches)?,
+            Command::Export(transfer) => self.transfer("export", transfer)?,
+            Command::Import(transfer) => self.transfer("import", transfer)?,
             Command::Sort { by, shape } => {
                 self.records("sort", shape.records)?;
                 self.put("ferrodoop.by", Some(by));

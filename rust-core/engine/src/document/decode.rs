@@ -7,7 +7,8 @@ use super::convert::{Cell, convert};
 use super::descend;
 use super::elements::Elements;
 use super::json::{self, Form};
-use crate::record::{Field, Kind, ROOT, Schema, Value, Values};
+use crate::record::{Field, Kind, ROOT, Schema, Value, Values, number};
+use crate::source::{Mark, Report, Sink};
 use crate::{Result, fast};
 
 /// Asks the server for the top-level fields that the schema reads, unless it holds the whole document.
@@ -86,7 +87,29 @@ pub fn decode<T>(
                 convert(field.kind, field.truncate, value).map_err(name_in)?;
         }
     }
+    for index in open {
+        if let Some([a, b]) = fields[index].sum_of
+            && let (Value::Int(a), Value::Int(b)) = (cells[a].value(), cells[b].value())
+        {
+            cells[index] = Cell::Plain(Value::Int(number::add(a, b, &fields[index].name)?));
+        }
+    }
     take_cells(schema, &cells, take)
+}
+
+/// Gives the sink a document's values, or rejects it.
+#[inline(always)]
+pub fn push(
+    schema: &Schema,
+    document: &RawDocument,
+    mark: Mark,
+    sink: &mut dyn Sink,
+    report: &mut Report,
+) -> Result<()> {
+    match decode(schema, document, |values| sink.push(mark, values)) {
+        Ok(pushed) => pushed.map(|()| report.counts.read += 1),
+        Err(reason) => report.reject_document(mark, reason, document),
+    }
 }
 
 #[cfg(test)]

@@ -3,41 +3,84 @@
 //! The bson crate checks every name and value that it passes, which takes several times as long. Here
 //! only lengths are checked on the way, and the crate reads whatever is rare or wrong.
 
-use bson::{RawBsonRef as Bson, RawDocument};
+use bson::oid::ObjectId;
+use bson::{DateTime, Decimal128, RawBsonRef as Bson, RawDocument};
 
 use crate::{Error, Result, fast};
 
 pub struct Element<'a> {
     pub name: &'a [u8],
-    kind: u8,
-    body: &'a [u8],
+    /// The number of its BSON type.
+    pub kind: u8,
+    pub body: &'a [u8],
     document: &'a RawDocument,
     index: usize,
 }
 
 impl<'a> Element<'a> {
+    /// The first eight bytes of the value.
+    #[inline(always)]
+    pub fn long(&self) -> i64 {
+        i64::from_le_bytes(self.body.first_chunk().copied().unwrap_or_default())
+    }
+
     #[inline(always)]
     pub fn value(&self) -> Result<Bson<'a>> {
-        let eight = || self.body.first_chunk::<8>().copied().unwrap_or_default();
         Ok(match (self.kind, self.body) {
-            (0x01, _) => Bson::Double(f64::from_le_bytes(eight())),
+            (0x01, _) => Bson::Double(f64::from_bits(self.long() as u64)),
             (0x02, [_, _, _, _, text @ .., 0]) if let Ok(text) = str::from_utf8(text) => {
                 Bson::String(text)
             }
             (0x03, body) => Bson::Document(RawDocument::from_bytes(body)?),
             (0x10, &[a, b, c, d]) => Bson::Int32(i32::from_le_bytes([a, b, c, d])),
-            (0x12, _) => Bson::Int64(i64::from_le_bytes(eight())),
+            (0x12, _) => Bson::Int64(self.long()),
             _ => return self.other_value(),
         })
     }
 
     fn other_value(&self) -> Result<Bson<'a>> {
-        Ok(self.document.iter_elements().nth(self.index).ok_or_else(damaged)??.value()?)
+        let by_the_crate =
+            || Ok(self.document.iter_elements().nth(self.index).ok_or_else(damaged)??.value()?);
+        self.common_value().map_or_else(by_the_crate, Ok)
+    }
+
+    fn common_value(&self) -> Option<Bson<'a>> {
+        Some(match (self.kind, self.body) {
+            (0x07, body) => ObjectId::from_bytes(body.try_into().ok()?).into(),
+            (0x08, &[flag @ (0 | 1)]) => Bson::Boolean(flag == 1),
+            (0x09, _) => DateTime::from_millis(self.long()).into(),
+            (0x0a, _) => Bson::Null,
+            (0x13, body) => Decimal128::from_bytes(body.try_into().ok()?).into(),
+            _ => return None,
+        })
+    }
+
+    /// Lends the value. For a rare type [`Self::value`] walks the document again, and this does not.
+    pub fn with_value<T>(&self, take: impl FnOnce(Bson) -> Result<T>) -> Result<T> {
+        if let Some(value) = self.common_value() {
+            return take(value);
+        }
+        let mut alone = [&[0, 0, 0, 0, self.kind, 0], self.body].concat();
+        super::close(0, &mut alone);
+        take(RawDocument::from_bytes(&alone)?.get("")?.ok_or_else(damaged)?)
+    }
+
+    /// Its bytes in its document: the type, the name and the value.
+    #[inline(always)]
+    pub fn bytes(&self) -> &'a [u8] {
+        let start = self.offset();
+        &self.document.as_bytes()[start..start + self.name.len() + 2 + self.body.len()]
+    }
+
+    /// Where in its document it starts.
+    #[inline(always)]
+    pub fn offset(&self) -> usize {
+        self.name.as_ptr().addr() - 1 - self.document.as_bytes().as_ptr().addr()
     }
 }
 
 #[cold]
-fn damaged() -> Error {
+pub fn damaged() -> Error {
     Error::Data("invalid BSON: a field is cut short, or of no known type".into())
 }
 
@@ -59,6 +102,13 @@ fn size(kind: u8, rest: &[u8]) -> Option<usize> {
         0x0b => memchr::memchr_iter(0, rest).nth(1)? + 1,
         _ => return None,
     })
+}
+
+/// The size of the element that `bytes` starts with. They need not hold all of its value.
+pub fn measure(bytes: &[u8]) -> Option<usize> {
+    let (&kind, rest) = bytes.split_first()?;
+    let name = memchr::memchr(0, rest)?;
+    Some(name + 2 + size(kind, &rest[name + 1..])?)
 }
 
 pub struct Elements<'a> {
@@ -114,13 +164,7 @@ mod tests {
     use crate::document::json;
 
     fn every_type() -> Vec<u8> {
-        let text = r#"{"a": 1.5, "": "é", "b": {"c": [1]}, "d": [2, "x"], "e": {"$binary": {"base64": "AQI=", "subType": "00"}},
-            "f": {"$undefined": true}, "g": {"$oid": "0123456789abcdef01234567"}, "h": true, "i": {"$date": {"$numberLong": "5"}},
-            "j": null, "k": {"$regularExpression": {"pattern": "a", "options": "i"}},
-            "l": {"$dbPointer": {"$ref": "c", "$id": {"$oid": "0123456789abcdef01234567"}}}, "m": {"$code": "f"},
-            "n": {"$symbol": "s"}, "o": {"$code": "f", "$scope": {"x": 1}}, "p": 7, "q": {"$timestamp": {"t": 1, "i": 2}},
-            "a name of more than sixteen bytes": {"$numberLong": "8"}, "s": {"$numberDecimal": "1.5"}, "t": {"$minKey": 1}, "u": {"$maxKey": 1}}"#;
-        json::to_bson(text).unwrap()
+        json::to_bson(json::tests::EVERY_TYPE).unwrap()
     }
 
     /// The names and values, if all can be read.

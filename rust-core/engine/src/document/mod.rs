@@ -6,7 +6,7 @@ pub(crate) mod elements;
 pub mod json;
 pub(crate) mod key;
 
-use bson::{RawBsonRef, RawDocument};
+use bson::{RawBsonRef, RawDocument, RawDocumentBuf};
 
 use crate::record::{Kind, Value};
 use crate::{Error, Result};
@@ -20,12 +20,52 @@ impl From<bson::error::Error> for Error {
     }
 }
 
+fn too_deep() -> Error {
+    Error::Data(format!("the document is nested over {MAX_DEPTH} levels deep"))
+}
+
 /// The depth of what lies inside a value at `depth`.
+#[inline(always)]
 fn deeper(depth: usize) -> Result<usize> {
-    if depth >= MAX_DEPTH {
-        return Err(Error::Data(format!("the document is nested over {MAX_DEPTH} levels deep")));
+    if depth >= MAX_DEPTH { Err(too_deep()) } else { Ok(depth + 1) }
+}
+
+/// Ends the document whose four bytes of length are at `start`.
+#[inline]
+pub(crate) fn close(start: usize, out: &mut Vec<u8>) {
+    out.push(0);
+    let length = (out.len() - start) as u32;
+    out[start..start + 4].copy_from_slice(&length.to_le_bytes());
+}
+
+/// The fields of one document, and then those of another.
+pub(crate) fn joined(first: &RawDocument, second: &RawDocument) -> Result<RawDocumentBuf> {
+    let [first, second] = [first, second].map(RawDocument::as_bytes);
+    let mut bytes = [&first[..first.len() - 1], &second[4..second.len() - 1]].concat();
+    close(0, &mut bytes);
+    Ok(RawDocumentBuf::from_bytes(bytes)?)
+}
+
+/// Checks every length and type in a document. Its strings may have any bytes, as in MongoDB.
+pub(crate) fn check(document: &RawDocument) -> Result<()> {
+    check_at(document, 0)
+}
+
+fn check_at(document: &RawDocument, depth: usize) -> Result<()> {
+    let depth = deeper(depth)?;
+    for element in elements::Elements::of(document) {
+        let element = element?;
+        match (element.kind, element.body) {
+            (0x03 | 0x04, body) => check_at(RawDocument::from_bytes(body)?, depth)?,
+            (0x02 | 0x0d | 0x0e, [_, _, _, _, .., 0]) | (0x08, [0 | 1]) => {}
+            (0x02 | 0x0d | 0x0e | 0x08, _) => return Err(elements::damaged()),
+            (0x0f, _) => element.with_value(|value| {
+                value.as_javascript_with_scope().map_or(Ok(()), |code| check_at(code.scope, depth))
+            })?,
+            _ => {}
+        }
     }
-    Ok(depth + 1)
+    Ok(())
 }
 
 /// The value at a dotted path below `value`. A number in the path is an index into an array.

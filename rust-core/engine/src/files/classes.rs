@@ -1,12 +1,15 @@
-//! The fields of a SequenceFile's key and value classes, as the fields that a job wants.
+//! The fields of key and value classes, as the fields that a job wants or as a document.
 
-use bson::RawDocument;
+use std::borrow::Cow;
+
+use bson::{RawDocument, rawdoc};
 
 use super::Files;
 use crate::document::convert::{Cell, recast};
 use crate::document::decode::{decode, take_cells};
+use crate::document::elements::{self, Elements};
 use crate::record::{Field, Kind, ROOT, Schema, Value};
-use crate::{Error, Result};
+use crate::{Error, Result, document, format};
 
 /// The fields of a key or value class. One of Hadoop's own has a single field, with this name.
 fn fields_of(class: &str, name: &str, files: &dyn Files) -> Result<Vec<Field>> {
@@ -29,6 +32,44 @@ fn fields_of(class: &str, name: &str, files: &dyn Files) -> Result<Vec<Field>> {
         }
     };
     Ok(vec![Field { optional: false, ..Field::new(name, kind) }])
+}
+
+/// The classes of a key and a value that make one document.
+pub struct Pair {
+    key: Schema,
+    value: Schema,
+}
+
+impl Pair {
+    pub fn new([key, value]: [&str; 2], files: &dyn Files) -> Result<Self> {
+        let fields = |class, name| fields_of(class, name, files).map(Schema::of);
+        Ok(Self { key: fields(key, "_id")?, value: fields(value, "value")? })
+    }
+
+    /// The document of a record.
+    fn take<'a>(schema: &Schema, bytes: &mut &'a [u8]) -> Result<Cow<'a, RawDocument>> {
+        let cut = || Error::Data("a key or value is not what its class writes".into());
+        let record = bytes.split_off(..schema.measure(bytes)?).ok_or_else(cut)?;
+        if schema.is_root() {
+            return Ok(Cow::Borrowed(RawDocument::from_bytes(record)?));
+        }
+        Ok(Cow::Owned(format::document(format::named(schema.fields(), &schema.read(record)?))?))
+    }
+
+    /// Takes the pair that the bytes start with. The key becomes `_id`, unless the value has its own.
+    pub fn document<'a>(&self, bytes: &mut &'a [u8]) -> Result<Cow<'a, RawDocument>> {
+        let (key, value) = (Self::take(&self.key, bytes)?, Self::take(&self.value, bytes)?);
+        if self.key.fields().is_empty() || elements::named(&value, "_id")?.is_some() {
+            return Ok(value);
+        }
+        let is_id = elements::named(&key, "_id")?.is_some() && Elements::of(&key).count() == 1;
+        let id = if is_id {
+            key.into_owned()
+        } else {
+            rawdoc! { "_id": key.into_owned() }
+        };
+        Ok(Cow::Owned(document::joined(&id, &value)?))
+    }
 }
 
 /// Gives the job's fields from a record of the file's.
@@ -71,10 +112,7 @@ impl Mapping {
             Some(place) => {
                 recast(field, held[place].kind, values[place]).map_err(|error| field.name_in(error))
             }
-            None => Cell::whole(
-                field.kind,
-                held.iter().zip(values).map(|(held, &value)| (&held.name[..], held.kind, value)),
-            ),
+            None => Cell::whole(field.kind, format::named(held, values)),
         };
         take_cells(
             &self.wanted,

@@ -33,6 +33,13 @@ pub fn is_plain(path: &str) -> bool {
     decoder(&ending(path)).is_none()
 }
 
+/// The file's name in lower case, without its folder or the ending of its compression.
+pub fn content_name(path: &str) -> String {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let stem = name.rsplit_once('.').filter(|_| !is_plain(path)).map_or(name, |(stem, _)| stem);
+    stem.to_lowercase()
+}
+
 pub fn is_bzip2(path: &str) -> bool {
     ending(path) == "bz2"
 }

@@ -4,19 +4,25 @@ mod blocks;
 mod bzip2;
 mod classes;
 mod compression;
+mod dump;
+mod dump_folder;
+mod open;
 mod plan;
 mod sequence;
 mod source;
 #[cfg(test)]
 pub(crate) mod tests;
+mod window;
 
 use std::io::{self, Read};
 
+pub(crate) use classes::Pair;
 pub use compression::decompress;
 pub(crate) use compression::read_error;
 pub use plan::{Piece, plan};
 pub(crate) use source::ChunkReader;
 pub use source::FileSource;
+pub(crate) use window::{READ_SIZE, Window};
 
 use crate::record::Schema;
 
@@ -24,7 +30,7 @@ use crate::record::Schema;
 pub type Input = Box<dyn Read + Send>;
 
 /// What only Hadoop can do for a task.
-pub trait Files: Send {
+pub trait Files: Send + Sync {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input>;
 
     /// The schema of a Java class, if it is one of our record types.

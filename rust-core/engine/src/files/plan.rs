@@ -1,7 +1,8 @@
 //! Combines files into splits of even work.
 
-use super::Chunk;
 use super::compression::{is_splittable, weight};
+use super::{Chunk, dump_folder};
+use crate::Result;
 use crate::settings::Settings;
 
 /// Opening a file costs about as much as reading this many bytes.
@@ -28,7 +29,13 @@ fn append(chunks: &mut Vec<Chunk>, chunk: Chunk) {
 
 /// Splits of at most about `most` bytes of plain text each, or as much work in other files; zero
 /// leaves the choice here. Pieces on one host stay together. Input that is large enough is spread evenly over `cores`.
-pub fn plan(pieces: Vec<Piece>, most: u64, cores: u64, settings: &Settings) -> Vec<Vec<Chunk>> {
+pub fn plan(
+    mut pieces: Vec<Piece>,
+    most: u64,
+    cores: u64,
+    settings: &Settings,
+) -> Result<Vec<Vec<Chunk>>> {
+    dump_folder::keep_documents(&mut pieces, settings.job == "import")?;
     // The rows of a sort keep their size, and should fit one run, which needs no merge.
     let usual = if settings.job == "sort" { 128 << 20 } else { 256 << 20 };
     let most = if most == 0 { usual } else { most };
@@ -79,7 +86,7 @@ pub fn plan(pieces: Vec<Piece>, most: u64, cores: u64, settings: &Settings) -> V
         }
     }
     splits.extend((!split.is_empty()).then_some(split));
-    splits
+    Ok(splits)
 }
 
 #[cfg(test)]
@@ -101,7 +108,7 @@ mod tests {
                 host: (start / (32 * MB) % 3) as u32,
             })
         });
-        plan(blocks.collect(), most, cores, &Settings::default())
+        plan(blocks.collect(), most, cores, &Settings::default()).unwrap()
     }
 
     #[test]

@@ -166,17 +166,12 @@ impl Sequence {
         {
             Ok(pushed) => pushed.map(|()| report.counts.read += 1),
             Err(reason) => {
-                let document = format::document(
-                    held.fields()
-                        .iter()
-                        .zip(values)
-                        .map(|(field, value)| (&field.name[..], field.kind, value)),
-                );
+                let document = format::document(format::named(held.fields(), &values));
                 let saved = document.map_or_else(
                     |_| hex::encode(&self.record),
                     |whole| json::show(RawBsonRef::Document(&whole), Form::Canonical),
                 );
-                report.reject(format_args!("{}, offset {row}", self.path), reason, saved.as_bytes())
+                report.reject(Mark::in_file(row, &self.path), reason, saved.as_bytes())
             }
         }
     }

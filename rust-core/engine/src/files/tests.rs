@@ -39,7 +39,7 @@ pub fn source(
         length: size.min(content.len() - start) as u64,
     };
     let chunks = (0..content.len().max(1)).step_by(size).map(chunk).collect();
-    FileSource::new(Box::new(Memory(content.into())), chunks, schema, dialect, settings)
+    FileSource::new(std::sync::Arc::new(Memory(content.into())), chunks, schema, dialect, settings)
 }
 
 /// The first fields of each record, with spaces between them.
@@ -138,7 +138,8 @@ fn a_failing_file_system_is_worth_another_attempt() {
     for path in ["in", "in.gz", "in.bz2", "in.zst"] {
         let (settings, schema) = (Settings::default(), presets::traffic().unwrap());
         let chunks = vec![Chunk { path: path.into(), start: 0, length: 1 }];
-        let source = FileSource::new(Box::new(Broken), chunks, &schema, Dialect::Logs, &settings);
+        let source =
+            FileSource::new(std::sync::Arc::new(Broken), chunks, &schema, Dialect::Logs, &settings);
         assert_eq!(
             drain(source, &schema, 3, &settings).unwrap_err(),
             Error::Io(format!("{path}: no route"))

@@ -1,22 +1,30 @@
-//! The forms in which records leave Rust: lines of text, or pairs of Writables.
+//! The forms in which records leave Rust: lines of text, pairs of Writables, or documents.
 
+mod output;
+mod parquet;
 mod text;
 
 use bson::raw::CStr;
 use bson::{RawBsonRef as Bson, RawDocumentBuf};
+pub(crate) use output::Output;
+pub(crate) use parquet::{Codec, Columns, OnMisfit, Seen};
 use serde::Deserialize;
 pub use text::{write_escaped, write_row};
 
-use crate::record::{Field, Kind, ROOT, Value};
+use crate::record::{Field, Kind, Value};
 use crate::{Error, Result};
 
-/// The kind of file that a built-in job writes.
+/// What a job writes.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[default]
     Text,
     Sequence,
+    Jsonl,
+    Bson,
+    Parquet,
+    Mongodb,
 }
 
 /// How each row of a job's output is handed to Hadoop.
@@ -40,12 +48,28 @@ pub fn framed<T>(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> T) -> T 
     result
 }
 
+/// Takes the bytes that [`framed`] has put at the start.
+pub fn unframe<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    let framed;
+    (framed, *bytes) = rest.split_at_checked(u32::from_be_bytes(*length) as usize)?;
+    Some(framed)
+}
+
 /// Appends the length and the bytes of the Writable that has these fields.
 #[inline]
 pub fn write_value(fields: &[Field], values: &[Value], out: &mut Vec<u8>) -> Result<()> {
     framed(out, |out| {
         fields.iter().zip(values).try_for_each(|(field, &value)| field.write(value, out))
     })
+}
+
+/// Each value with its field's name and kind.
+pub fn named<'a>(
+    fields: &'a [Field],
+    values: &'a [Value<'a>],
+) -> impl Iterator<Item = (&'a str, Kind, Value<'a>)> {
+    fields.iter().zip(values).map(|(field, &value)| (&field.name[..], field.kind, value))
 }
 
 /// A document with these fields.
@@ -71,32 +95,4 @@ pub fn document<'a>(
         }
     }
     Ok(document)
-}
-
-impl Writer {
-    #[inline(always)]
-    pub fn write(self, fields: &[Field], values: &[Value], out: &mut Vec<u8>) -> Result<()> {
-        match (self, fields) {
-            (Self::Lines, _) => {
-                write_row(fields.iter().map(|field| field.kind).zip(values.iter().copied()), out);
-                out.push(b'\n');
-            }
-            (Self::Pairs, _) => {
-                fields[0].write(values[0], out)?;
-                write_value(&fields[1..], &values[1..], out)?;
-            }
-            (Self::Documents, [whole]) if whole.name == ROOT => write_value(fields, values, out)?,
-            (Self::Documents, _) => {
-                let document = document(
-                    fields
-                        .iter()
-                        .zip(values)
-                        .map(|(field, &value)| (&field.name[..], field.kind, value)),
-                )?;
-                Kind::Bson.check(Value::Bson(Bson::Document(&document)))?;
-                framed(out, |out| out.extend_from_slice(document.as_bytes()));
-            }
-        }
-        Ok(())
-    }
 }

@@ -1,20 +1,52 @@
 //! The driver's errors, by what can be done about them.
 
+use std::time::Duration;
+
 use mongodb::error::ErrorKind;
 
 use super::Uri;
-use crate::Error;
+use crate::{Error, Result};
 
 /// The server lost the cursor, is changing its role or shutting down, or could not reach another.
-const LOST: [i32; 25] = [
-    6, 7, 43, 63, 89, 90, 91, 133, 134, 136, 150, 175, 189, 202, 237, 246, 262, 9001, 10107, 11600,
-    11601, 11602, 13388, 13435, 13436,
+const LOST: [i32; 26] = [
+    6, 7, 43, 63, 83, 89, 90, 91, 133, 134, 136, 150, 175, 189, 202, 237, 246, 262, 9001, 10107,
+    11600, 11601, 11602, 13388, 13435, 13436,
 ];
 
 /// The request, or the data that it met, is wrong.
 const WRONG: [i32; 10] = [2, 9, 13, 14, 18, 72, 168, 241, 291, 40324];
 
 const SNAPSHOT_TOO_OLD: i32 = 239;
+
+/// The server has failed, denies the user, or is short of time or of room.
+const NOT_THE_DOCUMENT: [i32; 9] = [1, 8, 13, 24, 50, 82, 112, 462, 14031];
+
+/// Whether the server has refused one write for what its document holds.
+pub fn is_about_document(code: i32) -> bool {
+    !LOST.contains(&code) && !NOT_THE_DOCUMENT.contains(&code)
+}
+
+pub fn of_server(code: i32, message: &str, uri: &Uri) -> Error {
+    let message = format!("{uri} at {}: {}", uri.hosts, message.replace('\n', " "));
+    match code {
+        SNAPSHOT_TOO_OLD => Error::Data(format!(
+            "the server no longer holds the job's snapshot; raise its minSnapshotHistoryWindowInSeconds, \
+             or read without --snapshot: {message}"
+        )),
+        code if LOST.contains(&code) => Error::Lost(message),
+        code if WRONG.contains(&code) => Error::Data(message),
+        _ => Error::Io(message),
+    }
+}
+
+/// How long to wait after this many failures in a row, unless they have gone on for too long.
+pub fn pause(cause: &str, tried: Duration, failures: u32, limit: Duration) -> Result<Duration> {
+    if tried >= limit {
+        return Err(Error::Io(format!("{cause}; gave up after trying for {} s", tried.as_secs())));
+    }
+    log::warn!("resuming after: {cause}");
+    Ok(Duration::from_millis(if failures < 2 { 0 } else { 25 << failures.min(8) }))
+}
 
 pub fn classify(error: &mongodb::error::Error, uri: &Uri) -> Error {
     let hosts = &uri.hosts;
@@ -30,20 +62,7 @@ pub fn classify(error: &mongodb::error::Error, uri: &Uri) -> Error {
             ))
         }
         ErrorKind::Command(error) => {
-            let message = format!(
-                "{uri} at {hosts}: {} ({})",
-                error.message.replace('\n', " "),
-                error.code_name
-            );
-            match error.code {
-                SNAPSHOT_TOO_OLD => Error::Data(format!(
-                    "the server no longer holds the job's snapshot; raise its minSnapshotHistoryWindowInSeconds, \
-                     or read without --snapshot: {message}"
-                )),
-                code if LOST.contains(&code) => Error::Lost(message),
-                code if WRONG.contains(&code) => Error::Data(message),
-                _ => Error::Io(message),
-            }
+            of_server(error.code, &format!("{} ({})", error.message, error.code_name), uri)
         }
         lost @ (ErrorKind::Io(_)
         | ErrorKind::ConnectionPoolCleared { .. }

@@ -1,4 +1,4 @@
-//! MongoDB as a source: planning splits, and reading each of them once.
+//! MongoDB: planning splits, reading each of them once, and writing each document once.
 
 mod attempt;
 mod bounds;
@@ -16,12 +16,14 @@ mod selective;
 mod split;
 mod storage;
 mod uri;
+mod write;
 
 pub use plan::plan;
 pub(crate) use query::{Fields, Filter, Stages};
 pub use reader::Reader;
 pub use split::Split;
 pub(crate) use storage::SplitBy;
-use uri::Uri;
-pub(crate) use uri::Uris;
 pub use uri::redact;
+pub(crate) use uri::{Uri, Uris};
+pub use write::Target;
+pub(crate) use write::{Mode, Writer};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
-/// These tune the Java driver's pool, writes or object mapping, and so change no read.
+/// These tune the Java driver's pool or object mapping, or ask for less than every write here gets.
 const IGNORED: [&str; 7] = [
     "fsync",
     "maxlifetimems",

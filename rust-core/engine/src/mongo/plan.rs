@@ -15,7 +15,7 @@ use crate::settings::Settings;
 use crate::{Error, Result};
 
 /// The user is waiting, and a wrong host should fail soon.
-const PATIENCE: Patience =
+pub(super) const PATIENCE: Patience =
     Patience { for_server: Duration::from_secs(5), for_reply: Duration::from_secs(600) };
 
 const PRIMARY_WAIT: Duration = Duration::from_secs(2);

@@ -1,13 +1,13 @@
 //! A split as a source: its documents, decoded where they lie in the server's replies.
 
-use bson::{RawBsonRef, RawDocument, RawDocumentBuf};
+use bson::{RawDocument, RawDocumentBuf};
 
 use super::Split;
 use super::query::{Id, Query};
 use super::scan::Scan;
 use super::split::Extent;
-use crate::document::decode::{decode, projection};
-use crate::document::json::{self, Form};
+use crate::document::decode::{self, projection};
+use crate::document::elements::Elements;
 use crate::record::Schema;
 use crate::settings::Settings;
 use crate::source::{Mark, Report, Sink, Source};
@@ -15,6 +15,9 @@ use crate::{Error, Result};
 
 /// Below this average size, projecting a document costs the server more than sending all of it.
 const PROJECTED_FROM_BYTES: u64 = 200;
+
+/// A sample of large documents has fewer of them.
+const SAMPLE_BYTES: u64 = 64 << 20;
 
 pub struct Reader {
     split: Split,
@@ -31,7 +34,12 @@ impl Reader {
     }
 
     /// Reads a random sample of each collection among these splits, in proportion to its size.
-    pub fn samples(splits: &[Vec<u8>], schema: &Schema, settings: &Settings) -> Result<Vec<Self>> {
+    pub fn samples(
+        splits: &[Vec<u8>],
+        wanted: u64,
+        schema: &Schema,
+        settings: &Settings,
+    ) -> Result<Vec<Self>> {
         let mut collections: Vec<Split> = Vec::new();
         for split in splits {
             let split = Split::from_bytes(split)?;
@@ -40,13 +48,12 @@ impl Reader {
                 _ => collections.push(Split { extent: Extent::Whole, ..split }),
             }
         }
-        let (wanted, rows) = (
-            500 * settings.reducers() as u64,
-            collections.iter().map(|whole| whole.rows.max(1)).sum::<u64>(),
-        );
+        let rows: u64 = collections.iter().map(|whole| whole.rows.max(1)).sum();
         let sample = |whole: Split| {
             let mut query = Query::new(settings);
-            query.stages.push(bson::doc! { "$sample": { "size": (wanted * whole.rows.max(1)).div_ceil(rows) as i64 } });
+            let most = (SAMPLE_BYTES / whole.origin.row_bytes.max(1)).max(100);
+            let size = (wanted * whole.rows.max(1)).div_ceil(rows).min(most);
+            query.stages.push(bson::doc! { "$sample": { "size": size as i64 } });
             Self::open(whole, schema, settings, query)
         };
         collections.into_iter().map(sample).collect()
@@ -79,30 +86,15 @@ impl Reader {
 }
 
 fn without_id(document: &RawDocument) -> Result<RawDocumentBuf> {
-    let mut rest = RawDocumentBuf::new();
-    for field in document {
-        let (name, value) = field?;
-        if name != "_id" {
-            rest.append(name, value);
+    let mut rest = vec![0; 4];
+    for element in Elements::of(document) {
+        let element = element?;
+        if element.name != b"_id" {
+            rest.extend_from_slice(element.bytes());
         }
     }
-    Ok(rest)
-}
-
-#[cold]
-fn reject(
-    collection: &str,
-    document: &RawDocument,
-    reason: Error,
-    report: &mut Report,
-) -> Result<()> {
-    let id = document
-        .get("_id")
-        .ok()
-        .flatten()
-        .map_or_else(|| "(none)".into(), |id| json::show(id, Form::Relaxed));
-    let saved = json::show(RawBsonRef::Document(document), Form::Canonical);
-    report.reject(format_args!("{collection}, _id {id}"), reason, saved.as_bytes())
+    crate::document::close(0, &mut rest);
+    Ok(RawDocumentBuf::from_bytes(rest)?)
 }
 
 impl Source for Reader {
@@ -110,22 +102,15 @@ impl Source for Reader {
         let more = self.scan.step(|document| {
             let row = self.split.row_key(self.rows);
             self.rows += 1;
-            let mark = Mark::of_document(row, document);
+            let name = &self.split.collection;
+            let mark = Mark::of_document(row, name, document);
             report.counts.bytes_read += document.as_bytes().len() as u64;
-            let mut push = |document: &RawDocument| {
-                decode(&self.schema, document, |values| sink.push(mark, values))
-            };
-            match if self.id == Id::Hidden {
-                without_id(document).and_then(|rest| push(&rest))
+            let pushed = if self.id == Id::Hidden {
+                decode::push(&self.schema, &without_id(document)?, mark, sink, report)
             } else {
-                push(document)
-            } {
-                Ok(pushed) => {
-                    report.counts.read += 1;
-                    pushed.map_err(|error| error.at(&self.split.collection))
-                }
-                Err(reason) => reject(&self.split.collection, document, reason, report),
-            }
+                decode::push(&self.schema, document, mark, sink, report)
+            };
+            pushed.map_err(|error| error.within(name))
         });
         report.counts.resumes += std::mem::take(&mut self.scan.resumes);
         more

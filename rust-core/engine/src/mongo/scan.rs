@@ -13,12 +13,12 @@ use bson::{RawDocument, RawDocumentBuf, rawdoc};
 use mongodb::options::ReadPreference;
 use mongodb::raw_batch_cursor::RawBatch;
 
-use super::Uri;
 use super::attempt::{self, Attempt};
 use super::connection::{Patience, documents};
 use super::prefetch::Prefetch;
 use super::query::{Id, Query};
 use super::split::{Extent, Origin, id};
+use super::{Uri, failure};
 use crate::{Error, Result};
 
 const STEP_BYTES: usize = 512 << 10;
@@ -86,7 +86,7 @@ impl Scan {
             failing: None,
             resumes: 0,
         };
-        scan.fetch(scan.extent.clone(), 0)?;
+        scan.fetch(scan.extent.clone(), Duration::ZERO)?;
         Ok(scan)
     }
 
@@ -98,7 +98,7 @@ impl Scan {
         }
     }
 
-    fn fetch(&mut self, extent: Extent, failures: u32) -> Result<()> {
+    fn fetch(&mut self, extent: Extent, delay: Duration) -> Result<()> {
         // A read with no bounds may pass over a whole collection before it has a reply.
         let unbounded =
             matches!(self.extent, Extent::Range { min: None, max: None } | Extent::Stored { .. })
@@ -109,7 +109,6 @@ impl Scan {
             120
         });
         let patience = Patience { for_server: Duration::from_secs(15), for_reply };
-        let delay = Duration::from_millis(if failures < 2 { 0 } else { 25 << failures.min(8) });
         let attempt = Attempt {
             uri: self.uri.clone(),
             origin: self.origin.clone(),
@@ -130,15 +129,9 @@ impl Scan {
         let rest = self.rest().ok_or_else(|| {
             Error::Io(format!("{cause}; this read has no safe place to resume at"))
         })?;
-        if tried >= self.retry_time {
-            return Err(Error::Io(format!(
-                "{cause}; gave up after trying for {} s",
-                tried.as_secs()
-            )));
-        }
-        log::warn!("resuming after: {cause}");
+        let delay = failure::pause(cause, tried, failures, self.retry_time)?;
         self.resumes += 1;
-        self.fetch(rest, failures)
+        self.fetch(rest, delay)
     }
 
     /// Keeps a cursor on a shard's secondary from outliving the documents that it is to read.
@@ -158,7 +151,9 @@ impl Scan {
             return Ok(());
         }
         match (&self.resume, self.rest()) {
-            (Resume::At(_), Some(rest)) if !self.held.is_empty() => self.fetch(rest, 0),
+            (Resume::At(_), Some(rest)) if !self.held.is_empty() => {
+                self.fetch(rest, Duration::ZERO)
+            }
             _ if age < SECONDARY_CURSOR_LIFE => Ok(()),
             _ => Err(Error::Data(format!(
                 "{}: a secondary may lose moved documents from a read this long; read the primary",

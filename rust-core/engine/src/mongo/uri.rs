@@ -119,10 +119,15 @@ impl FromStr for Uris {
 }
 
 impl Uris {
-    /// Gives the password to each URI that has a user without one.
+    pub(crate) fn only(mut self) -> Option<Uri> {
+        self.0.pop().filter(|_| self.0.is_empty())
+    }
+
+    /// Gives the password, if there is one, to each URI that has a user without one.
     pub(crate) fn supply_password(&mut self, password: &str) {
         for credential in self.0.iter_mut().filter_map(|uri| uri.connection.credential.as_mut()) {
             if credential.username.is_some()
+                && !password.is_empty()
                 && credential.mechanism != Some(AuthMechanism::MongoDbX509)
             {
                 credential.password.get_or_insert_with(|| password.into());

@@ -4,6 +4,7 @@ use super::Pipeline;
 use crate::aggregate::{Function, Functions, Operation};
 use crate::files::Dialect;
 use crate::format::{Format, Writer};
+use crate::mongo::Target;
 use crate::record::{Field, Kind, ROOT, Schema, name_in};
 use crate::settings::Settings;
 use crate::{Error, Result, presets};
@@ -70,22 +71,34 @@ fn aggregate(by: &str, functions: &str, given: Option<&Schema>) -> Result<Pipeli
         }
         all.push(function);
     }
-    Pipeline::new(Schema::of(fields), by, shown, Some(Functions::new(all)))
+    Pipeline::new(Schema::of(fields), Some(by), shown, Some(Functions::new(all)))
+}
+
+fn whole(kind: Kind) -> Field {
+    Field { optional: false, ..Field::new(ROOT, kind) }
 }
 
 /// With a schema the output has its fields, and without one it has each record whole.
 fn sort(by: &str, settings: &Settings) -> Result<Pipeline> {
     if let Some(schema) = &settings.schema {
-        return Pipeline::new(schema.clone(), by, (0..schema.fields().len()).collect(), None);
+        return Pipeline::new(schema.clone(), Some(by), (0..schema.fields().len()).collect(), None);
     }
     let mut fields: Vec<_> =
         by.split(',').map(|item| field(name_in(item), Kind::Any, None)).collect::<Result<_>>()?;
-    fields.push(Field {
-        optional: false,
-        ..Field::new(ROOT, if settings.format == Format::Text { Kind::Line } else { Kind::Bson })
-    });
+    fields.push(whole(if settings.format == Format::Text { Kind::Line } else { Kind::Bson }));
     let shown = vec![fields.len() - 1];
-    Pipeline::new(Schema::of(fields), by, shown, None)
+    Pipeline::new(Schema::of(fields), Some(by), shown, None)
+}
+
+fn copy(settings: &Settings) -> Result<Pipeline> {
+    if matches!(settings.format, Format::Text | Format::Sequence) {
+        return Err(Error::Usage(
+            "--format: documents are written as jsonl, bson or parquet".into(),
+        ));
+    }
+    let schema = settings.schema.clone().unwrap_or_else(|| Schema::of(vec![whole(Kind::Bson)]));
+    let shown = (0..schema.fields().len()).collect();
+    Pipeline::new(schema, None, shown, None)
 }
 
 fn flow(sums: bool) -> Result<Pipeline> {
@@ -100,9 +113,9 @@ fn flow(sums: bool) -> Result<Pipeline> {
     let functions = Functions::new((1..3).map(total).collect());
     let output = schema.fields().to_vec();
     let pipeline = if sums {
-        Pipeline::new(schema, "phone", vec![0], Some(functions))?
+        Pipeline::new(schema, Some("phone"), vec![0], Some(functions))?
     } else {
-        Pipeline::new(schema, presets::RANKING, (0..4).collect(), None)?
+        Pipeline::new(schema, Some(presets::RANKING), (0..4).collect(), None)?
     };
     Ok(Pipeline { dialect: Dialect::Logs, output, ..pipeline })
 }
@@ -120,9 +133,11 @@ impl Pipeline {
             "flow-sum" | "flow-sort" => flow(job == "flow-sum")?,
             "aggregate" => aggregate(by()?, &settings.functions, settings.schema.as_ref())?,
             "sort" => sort(by()?, settings)?,
+            "export" | "import" => copy(settings)?,
             _ => return Err(Error::Usage(format!("there is no job {job:?}"))),
         };
-        let (logs, sorts) = (pipeline.dialect == Dialect::Logs, pipeline.functions.is_none());
+        let (logs, sorts) =
+            (pipeline.dialect == Dialect::Logs, pipeline.functions.is_none() && !pipeline.copies());
         if settings.prefixes.is_some() && !logs {
             return Err(Error::Usage("ferrodoop.flow.prefixes is for the flow jobs".into()));
         }
@@ -132,8 +147,20 @@ impl Pipeline {
         pipeline.writer = match settings.format {
             Format::Text => Writer::Lines,
             Format::Sequence if logs => Writer::Pairs,
-            Format::Sequence => Writer::Documents,
+            _ => Writer::Documents,
         };
+        if settings.format == Format::Mongodb
+            && Target::new(settings)?.is_by_id()
+            && pipeline.output.iter().all(|field| field.name != "_id")
+        {
+            // A job that orders groups is told how many fields they have.
+            let groups = if pipeline.functions.is_some() {
+                pipeline.shown.len()
+            } else {
+                settings.group_fields.unwrap_or(0)
+            };
+            pipeline.identity = groups;
+        }
         pipeline.parts_ties = sorts && settings.prefixes.is_none() && settings.reducers() > 1;
         pipeline.top = settings.top.map_or(u64::MAX, Into::into);
         Ok(pipeline)

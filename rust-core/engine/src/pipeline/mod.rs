@@ -5,30 +5,42 @@ mod map;
 mod questions;
 mod records;
 mod reduce;
+mod survey;
 #[cfg(test)]
 mod tests;
+mod writing;
 
 pub(crate) use jobs::result_names;
 pub use map::Blocks;
 pub use records::{Key, Records};
 pub use reduce::Reduce;
+pub use writing::Writing;
+
+use std::borrow::Cow;
+
+use bson::{RawBsonRef, RawDocument, rawdoc};
 
 use crate::aggregate::Functions;
 use crate::files::Dialect;
 use crate::format::{self, Writer};
 use crate::record::key::Column;
-use crate::record::{Field, Order, Schema, Value, Values, stored};
-use crate::settings::{OnBadRecord, Settings};
+use crate::record::{Field, Kind, Order, ROOT, Schema, Value, Values, stored};
+use crate::settings::Settings;
 use crate::sort::merge::damaged;
-use crate::sort::{Cuts, Partitioner, rows};
-use crate::source::{Mark, Report, Source};
-use crate::{Error, Result};
+use crate::sort::{Partitioner, rows};
+use crate::source::{Mark, Report};
+use crate::{Error, Result, document};
 
 /// The native part of a Hadoop task. Java calls it once for each batch.
 pub trait Task: Send {
     /// Does a bounded amount of work, and appends what comes of it to `out`. A reduce task takes a
     /// block as `input`, or none at the end. False means that the task is done.
     fn step(&mut self, input: Vec<u8>, out: &mut Vec<u8>, report: &mut Report) -> Result<bool>;
+
+    /// Whether the last step has left work, so that the next must come with no input.
+    fn is_busy(&self) -> bool {
+        false
+    }
 
     /// From 0 to 1.
     fn progress(&self) -> f32 {
@@ -46,6 +58,7 @@ pub trait Task: Send {
 pub struct Pipeline {
     pub schema: Schema,
     pub dialect: Dialect,
+    /// With no fields in it, the job copies its records and has no reducers.
     key: Order,
     /// With functions, equal keys make one row.
     functions: Option<Functions>,
@@ -56,6 +69,8 @@ pub struct Pipeline {
     decoded: usize,
     output: Vec<Field>,
     writer: Writer,
+    /// How many of the output's first fields make the `_id` of a document.
+    identity: usize,
     /// Records with a null in their key are passed over.
     needs_key: bool,
     parts_ties: bool,
@@ -66,11 +81,11 @@ pub struct Pipeline {
 impl Pipeline {
     fn new(
         schema: Schema,
-        by: &str,
+        by: Option<&str>,
         shown: Vec<usize>,
         functions: Option<Functions>,
     ) -> Result<Self> {
-        let key = Order::parse(by, &schema)?;
+        let key = by.map_or(Ok(Order::default()), |by| Order::parse(by, &schema))?;
         let readable = key.columns().iter().take_while(|column| column.is_readable());
         let column = |field| readable.clone().position(|column| column.field == field);
         let decoded = shown.iter().filter_map(|&field| column(field)).max().map_or(0, |at| at + 1);
@@ -91,15 +106,16 @@ impl Pipeline {
             output,
             dialect: Dialect::Table,
             writer: Writer::Lines,
+            identity: 0,
             needs_key: false,
             parts_ties: false,
             top: u64::MAX,
         })
     }
 
-    /// Whether the job's parts make one order, for which it needs [`Self::cuts`].
-    pub fn needs_cuts(&self) -> bool {
-        self.parts_ties
+    /// Whether its maps write the output, and no reducer follows.
+    pub fn copies(&self) -> bool {
+        self.key.columns().is_empty()
     }
 
     #[inline(always)]
@@ -108,28 +124,6 @@ impl Pipeline {
         if self.parts_ties {
             out.extend_from_slice(&mark.salt().to_be_bytes());
         }
-    }
-
-    /// Cuts the order into even parts by a sample. The tasks will report its bad records.
-    pub fn cuts(
-        &self,
-        samples: impl IntoIterator<Item = Result<Box<dyn Source>>>,
-        settings: &Settings,
-    ) -> Result<Cuts> {
-        /// The start of a key cuts as well as all of it, unless very many keys share that much.
-        const KEPT_BYTES: usize = 1024;
-        let mut keys = Vec::new();
-        let mut keep = |mark: Mark, values: &[Value]| {
-            let mut key = Vec::new();
-            self.write_key(mark, values, &mut key);
-            keys.push(key[..key.len().min(KEPT_BYTES)].to_vec());
-            Ok(())
-        };
-        for sample in samples {
-            let mut sample = sample?;
-            while sample.read(&mut keep, &mut Report::new(OnBadRecord::Skip))? {}
-        }
-        Ok(Cuts::from_sample(keys, settings.reducers()))
     }
 
     fn partitioner(&self, settings: &Settings) -> Partitioner {
@@ -242,6 +236,40 @@ impl Pipeline {
         if self.dialect == Dialect::Logs && self.functions.is_some() {
             self.schema.derive(row, 1..3).map_err(|error| self.name_group(error, key, value))?;
         }
-        self.writer.write(&self.output, row, out)
+        match self.writer {
+            Writer::Lines => {
+                format::write_row(
+                    self.output.iter().map(|field| field.kind).zip(row.iter().copied()),
+                    out,
+                );
+                out.push(b'\n');
+            }
+            Writer::Pairs => {
+                self.output[0].write(row[0], out)?;
+                format::write_value(&self.output[1..], &row[1..], out)?;
+            }
+            Writer::Documents => {
+                let document = self.document(row)?;
+                format::framed(out, |out| out.extend_from_slice(document.as_bytes()));
+            }
+        }
+        Ok(())
+    }
+
+    /// A row of the output as a document.
+    #[inline]
+    fn document<'a>(&self, row: &[Value<'a>]) -> Result<Cow<'a, RawDocument>> {
+        if let ([whole], [Value::Bson(RawBsonRef::Document(document))]) = (&self.output[..], row)
+            && whole.name == ROOT
+        {
+            return Ok(Cow::Borrowed(document));
+        }
+        let mut document = format::document(format::named(&self.output, row))?;
+        if self.identity > 0 {
+            let id = format::document(format::named(&self.output, row).take(self.identity))?;
+            document = document::joined(&rawdoc! { "_id": id }, &document)?;
+        }
+        Kind::Bson.check(Value::Bson(RawBsonRef::Document(&document)))?;
+        Ok(Cow::Owned(document))
     }
 }

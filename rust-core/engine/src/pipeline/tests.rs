@@ -34,8 +34,8 @@ fn run(
         source("in.txt", file.as_bytes(), usize::MAX, &pipeline.schema, pipeline.dialect, settings)
     };
     let samples =
-        files.iter().map(|file| Ok(Box::new(open(file, &settings).sampled()) as Box<dyn Source>));
-    settings.cuts = Some(pipeline.cuts(samples.filter(|_| pipeline.needs_cuts()), &settings)?);
+        files.iter().map(|file| Box::new(open(file, &settings).sampled()) as Box<dyn Source>);
+    settings.cuts = pipeline.survey(samples.collect(), &settings)?[0][1].parse().ok();
     let mut report = Report::default();
     let mut blocks = Vec::new();
     for file in files {
@@ -253,6 +253,6 @@ fn a_sorted_gzip_file_is_sampled_to_its_end() {
         &settings,
     )
     .sampled();
-    let cuts = pipeline.cuts([Ok(Box::new(sample) as Box<dyn Source>)], &settings).unwrap();
-    assert!(cuts.to_string().starts_with(&format!("82{:04x}", 25_000)), "{cuts}");
+    let cuts = &pipeline.survey(vec![Box::new(sample)], &settings).unwrap()[0][1];
+    assert!(cuts.starts_with(&format!("82{:04x}", 25_000)), "{cuts}");
 }

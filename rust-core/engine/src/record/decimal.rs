@@ -71,11 +71,22 @@ impl Decimal {
     #[inline]
     pub fn add(self, other: Self) -> Option<Self> {
         let exponent = self.exponent.min(other.exponent);
-        let scaled = |number: Self| match number.exponent.abs_diff(exponent) {
-            places if places == 0 || number.coefficient == 0 => Some(number.coefficient),
-            places => number.coefficient.checked_mul(10_i128.checked_pow(places)?),
-        };
-        Some(Self { coefficient: scaled(self)?.checked_add(scaled(other)?)?, exponent })
+        let coefficient = self.scaled(-exponent)?.checked_add(other.scaled(-exponent)?)?;
+        Some(Self { coefficient, exponent })
+    }
+
+    /// The number times ten to the power of `places`, if that is whole and has 38 digits or so.
+    #[inline]
+    pub fn scaled(self, places: i32) -> Option<i128> {
+        let shift = self.exponent + places;
+        if shift == 0 || self.coefficient == 0 {
+            return Some(self.coefficient);
+        }
+        let factor = 10_i128.checked_pow(shift.unsigned_abs())?;
+        if shift > 0 {
+            return self.coefficient.checked_mul(factor);
+        }
+        (self.coefficient % factor == 0).then(|| self.coefficient / factor)
     }
 
     /// The same number with no zeros at the end of its fraction.

@@ -5,7 +5,7 @@ use super::{Schema, Value};
 use crate::{Error, Result};
 
 /// A list of fields, each ascending or descending.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub struct Order {
     columns: Vec<Column>,
 }

@@ -141,6 +141,11 @@ impl Schema {
         self.fields.iter().any(|field| field.name == ROOT)
     }
 
+    /// Whether it has that field alone.
+    pub(crate) fn is_root(&self) -> bool {
+        self.fields.len() == 1 && self.has_root()
+    }
+
     pub(crate) fn index(&self, name: &str) -> Result<usize> {
         let found = self.fields.iter().position(|field| field.name == name);
         let names = || self.fields.iter().map(|field| &field.name[..]).collect::<Vec<_>>();

@@ -44,13 +44,14 @@ pub fn place(names: &[String], wanted: &str) -> Result<usize> {
 }
 
 /// The line that has the most of the wanted names. Of those, it is the one that is as wide as the
-/// lines below it, since a title may have such a word too.
+/// lines below it, since a title may have such a word too. Where whole rows alone are wanted, it is
+/// the first such line.
 pub fn find(sample: &[Line], wanted: &Schema) -> Option<Header> {
     let wanted = || wanted.fields().iter().filter(|field| field.name != ROOT);
-    let mut best = None;
+    let (mut best, any_names) = (None, wanted().next().is_none());
     for (line, candidate) in sample.iter().enumerate() {
         let text = String::from_utf8_lossy(candidate.text).to_lowercase();
-        let mentions = wanted().any(|field| text.contains(&field.name.to_lowercase()));
+        let mentions = any_names || wanted().any(|field| text.contains(&field.name.to_lowercase()));
         for separator in SEPARATORS.into_iter().filter(|_| mentions) {
             let names = names(candidate.text, separator);
             let known =
@@ -63,7 +64,7 @@ pub fn find(sample: &[Line], wanted: &Schema) -> Option<Header> {
             // Any line is one field wide with a separator that it lacks, and most have spaces.
             let rank =
                 (known, fitting.count() * 2 >= below.len(), separator != b' ', names.len() > 1);
-            if known > 0 && best.as_ref().is_none_or(|(best, _)| rank > *best) {
+            if (known > 0 || any_names) && best.as_ref().is_none_or(|(best, _)| rank > *best) {
                 best = Some((rank, Header { line, separator, names }));
             }
         }

@@ -1,8 +1,9 @@
-//! Text as records: lines and fields, read as traffic logs or as tables.
+//! Text as records: lines and fields, read as traffic logs, tables or JSON.
 
 mod cells;
 mod fields;
 mod header;
+mod json;
 mod layout;
 mod lines;
 mod log_head;
@@ -14,6 +15,6 @@ mod table;
 mod tests;
 
 pub(crate) use cells::{DecimalMark, parse_typed};
+pub(crate) use json::{Free, Layout, layout};
 pub(crate) use layout::Columns;
-pub(crate) use lines::Lines;
-pub(crate) use reader::{Options, header_names, sniff};
+pub(crate) use reader::{Options, Sniffed, header_names, sniff};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::json::Documents;
 use super::lines::{LONGEST_QUOTE, Line, Lines, Sample, is_blank};
 use super::logs::Logs;
 use super::table::Table;
@@ -10,7 +11,7 @@ use super::{Columns, DecimalMark, header};
 use crate::files::{Chunk, ChunkReader, Dialect};
 use crate::record::{Schema, Value};
 use crate::settings::Settings;
-use crate::source::{Mark, Report, Sink};
+use crate::source::{MAX_JSON_BYTES, Mark, Report, Sink};
 use crate::{Error, Result};
 
 /// What a job says about its text.
@@ -74,6 +75,7 @@ pub struct Sniffed {
 enum AnyHead {
     Logs(Head<Logs>),
     Table(Head<Table>),
+    Json(Head<Documents>),
 }
 
 /// Reads the head of a file, and leaves `lines` at its start.
@@ -113,9 +115,15 @@ struct Reader<P> {
 }
 
 impl Sniffed {
+    /// For a file with a document on each line.
+    pub fn json(options: &Options) -> Self {
+        let head = Head { parser: Ok(Documents::new(&options.schema)), first_record: 0 };
+        Self { head: AnyHead::Json(head), unsplittable: false, sampling: options.sampling }
+    }
+
     pub fn reader(
         self,
-        lines: Lines,
+        mut lines: Lines,
         last_owned: Arc<AtomicU64>,
         chunk: &Chunk,
         plain: bool,
@@ -125,6 +133,10 @@ impl Sniffed {
             if self.unsplittable { Arc::new(AtomicU64::new(u64::MAX)) } else { last_owned };
         match self.head {
             AnyHead::Logs(head) => {
+                Reader::start(head, lines, last_owned, chunk, plain, self.sampling)
+            }
+            AnyHead::Json(head) => {
+                lines.longest = MAX_JSON_BYTES;
                 Reader::start(head, lines, last_owned, chunk, plain, self.sampling)
             }
             AnyHead::Table(head) => {

@@ -124,7 +124,12 @@ impl Table {
                 .any(|(field, _)| !matches!(field.kind, Kind::String | Kind::Text | Kind::Any))
                 && cells.all(|(field, cell)| cells::parse(field, cell.as_bytes(), numbers).is_ok())
         };
-        above || options.positions.as_ref().is_some_and(fits)
+        // With no name to look for, only a number tells a record from a header.
+        let has_number =
+            || found.names.iter().any(|name| name.parse::<f64>().is_ok_and(f64::is_finite));
+        above
+            || (options.schema.is_root() && has_number())
+            || options.positions.as_ref().is_some_and(fits)
     }
 
     pub fn sniff(sample: &Sample, options: &Options) -> Head<Self> {
@@ -143,8 +148,10 @@ impl Table {
             (None, None) => {
                 let first = quoted(lines.first().map_or(b"", |line| line.text));
                 let name = &options.schema.fields()[0].name;
+                let what =
+                    if name == ROOT { "its fields".into() } else { format!("the field {name:?}") };
                 let why = format!(
-                    "no header above the records names the field {name:?}; if there is none, give --schema: {first}"
+                    "no header above the records names {what}; if there is none, give --schema: {first}"
                 );
                 Head { parser: Err(Error::Data(why)), first_record: 0 }
             }

@@ -36,7 +36,6 @@ import org.apache.hadoop.util.StringUtils;
 public final class Listing {
   private final Configuration conf;
   private final List<FileStatus> roots = new ArrayList<>();
-  private final Map<String, FileStatus> files = new TreeMap<>();
   private final PathFilter filter;
 
   public Listing(JobContext job) throws IOException {
@@ -60,8 +59,9 @@ public final class Listing {
 
   /** Walks the folders. */
   public List<FileStatus> files() throws IOException {
+    Map<String, FileStatus> files = new TreeMap<>();
     for (FileStatus root : roots) {
-      add(root.getPath().getFileSystem(conf), root);
+      add(root.getPath().getFileSystem(conf), root, files);
     }
     return new ArrayList<>(files.values());
   }
@@ -117,16 +117,17 @@ public final class Listing {
     }
   }
 
-  private void add(FileSystem fs, FileStatus entry) throws IOException {
+  private void add(FileSystem fs, FileStatus entry, Map<String, FileStatus> files)
+      throws IOException {
     if (fs instanceof LocalFileSystem) {
-      addLocal((LocalFileSystem) fs, entry);
+      addLocal((LocalFileSystem) fs, entry, files);
     } else if (entry.isDirectory()) {
       // This listing brings the blocks' hosts along, which saves a call for each file.
       RemoteIterator<LocatedFileStatus> children = fs.listLocatedStatus(entry.getPath());
       while (children.hasNext()) {
         FileStatus child = children.next();
         if (isWanted(child.getPath())) {
-          add(fs, child);
+          add(fs, child, files);
         }
       }
     } else {
@@ -134,12 +135,13 @@ public final class Listing {
     }
   }
 
-  private void addLocal(LocalFileSystem fs, FileStatus entry) throws IOException {
+  private void addLocal(LocalFileSystem fs, FileStatus entry, Map<String, FileStatus> files)
+      throws IOException {
     File file = fs.pathToFile(entry.getPath());
     if (entry.isDirectory()) {
       checkNames(file, name -> true);
       for (FileStatus child : fs.listStatus(entry.getPath(), this::isWanted)) {
-        addLocal(fs, child);
+        addLocal(fs, child, files);
       }
     } else {
       // A link and its target are one file.

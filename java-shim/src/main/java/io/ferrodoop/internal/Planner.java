@@ -28,19 +28,24 @@ public final class Planner {
     return redact(uri);
   }
 
-  /** Refuses wrong settings for a built-in job, and returns the number of its parts. */
-  public static int checkSettings(JobContext job) throws IOException {
-    return check(Settings.of(job), job.getConfiguration().get(Settings.JOB));
+  /** Refuses wrong settings for a built-in job, and sets its format and the number of its parts. */
+  public static void checkSettings(JobContext job) throws IOException {
+    keep(job, check(Settings.of(job), job.getConfiguration().get(Settings.JOB)));
+  }
+
+  /** Refuses a collection that the job could not write to. */
+  public static void prepareCollection(JobContext job) throws IOException {
+    Settings.setUpWriting(job);
+    prepare(Settings.of(job));
+    NativeLibrary.flushLog();
   }
 
   static long[] combineFiles(JobContext job, InputSplit pieces, long[] hosts, long most, int cores)
       throws IOException {
-    return combine(
-        Settings.of(job),
-        new Inputs(job.getConfiguration(), Collections.singletonList(pieces)),
-        hosts,
-        most,
-        cores);
+    Inputs inputs = new Inputs(job.getConfiguration(), Collections.singletonList(pieces));
+    long[] chunks = combine(Settings.of(job), inputs, hosts, most, cores);
+    NativeLibrary.flushLog();
+    return chunks;
   }
 
   /** The splits of the job's collection, back to back, each as its Writable reads it. */
@@ -61,16 +66,19 @@ public final class Planner {
     keep(job, surveyMongo(Settings.of(job), job.getConfiguration().get(Settings.JOB), splits));
   }
 
-  private static void keep(JobContext job, String[] found) {
-    job.getConfiguration().set(Settings.CUTS, found[0]);
-    job.getConfiguration().set(Settings.HEADER, found[1]);
+  private static void keep(JobContext job, String[] pairs) {
+    for (int i = 0; i < pairs.length; i += 2) {
+      job.getConfiguration().set(pairs[i], pairs[i + 1]);
+    }
   }
+
+  private static native void prepare(String[] settings) throws IOException;
 
   private static native String[] parse(String[] arguments) throws IOException;
 
   private static native String redact(String uri) throws IOException;
 
-  private static native int check(String[] settings, String job) throws IOException;
+  private static native String[] check(String[] settings, String job) throws IOException;
 
   private static native byte[] splits(String[] settings) throws IOException;
 

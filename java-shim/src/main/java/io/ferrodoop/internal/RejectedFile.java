@@ -3,7 +3,6 @@ package io.ferrodoop.internal;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.OutputCommitter;
@@ -21,14 +20,31 @@ public final class RejectedFile implements Closeable {
   public static final String GOOD_MARK = "_read";
 
   private final TaskAttemptContext context;
+  private final OutputCommitter committer;
+  private final String name;
   private boolean unmarked;
   private OutputStream out;
 
   RejectedFile(TaskAttemptContext context) {
+    this(
+        context,
+        context instanceof TaskInputOutputContext
+            ? ((TaskInputOutputContext<?, ?, ?, ?>) context).getOutputCommitter()
+            : null,
+        "part");
+  }
+
+  /** In the old API, the committer is null. */
+  RejectedFile(TaskAttemptContext context, OutputCommitter committer, String name) {
     this.context = context;
-    Configuration conf = context.getConfiguration();
-    unmarked =
-        conf.get(Settings.JOB) != null && "skip".equals(conf.getTrimmed(Settings.ON_BAD_RECORD));
+    this.committer = committer;
+    this.name = name;
+    unmarked = context.getConfiguration().get(Settings.JOB) != null && Settings.skips(context);
+  }
+
+  public static UsageException noFolder() {
+    return new UsageException(
+        "ferrodoop.on_bad_record=skip needs an output folder to save the bad records in");
   }
 
   /** Lets the committer tell a job that rejected every record, since it sees no counters. */
@@ -46,18 +62,13 @@ public final class RejectedFile implements Closeable {
     }
     if (out == null) {
       Path file =
-          new Path(
-              new Path(workPath(), FOLDER), FileOutputFormat.getUniqueFile(context, "part", ""));
+          new Path(new Path(workPath(), FOLDER), FileOutputFormat.getUniqueFile(context, name, ""));
       out = file.getFileSystem(context.getConfiguration()).create(file);
     }
     out.write(lines);
   }
 
   private Path workPath() throws IOException {
-    OutputCommitter committer =
-        context instanceof TaskInputOutputContext
-            ? ((TaskInputOutputContext<?, ?, ?, ?>) context).getOutputCommitter()
-            : null;
     Path work =
         committer instanceof PathOutputCommitter
             ? ((PathOutputCommitter) committer).getWorkPath()
@@ -68,8 +79,7 @@ public final class RejectedFile implements Closeable {
               (JobConf) context.getConfiguration());
     }
     if (work == null) {
-      throw new UsageException(
-          "ferrodoop.on_bad_record=skip needs an output folder to save the bad records in");
+      throw noFolder();
     }
     return work;
   }

@@ -3,6 +3,7 @@ package io.ferrodoop.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Text;
@@ -15,11 +16,6 @@ import org.apache.hadoop.security.alias.CredentialProviderFactory;
  * URI that has one goes into the job's credentials, under the redacted form that the settings get.
  */
 public final class Secrets {
-  /**
-   * The alias, in Hadoop's credential providers, of the password for a URI that has only a user.
-   */
-  private static final String PASSWORD_ALIAS = "mongo.input.password";
-
   private Secrets() {}
 
   public static void setUri(JobContext job, String uri) throws IOException {
@@ -39,13 +35,14 @@ public final class Secrets {
         hide(job, setting.getKey(), setting.getValue());
       }
     }
-    String password = password(conf, job.getCredentials());
-    if (password != null) {
-      job.getCredentials().addSecretKey(new Text(PASSWORD_ALIAS), password.getBytes(UTF_8));
-    }
+    passwords(conf, job.getCredentials())
+        .forEach(
+            (alias, password) ->
+                job.getCredentials().addSecretKey(new Text(alias), password.getBytes(UTF_8)));
   }
 
-  private static void hide(JobContext job, String key, String uri) throws IOException {
+  /** Sets a key whose value is one or more URIs. */
+  public static void hide(JobContext job, String key, String uri) throws IOException {
     String shown = Planner.withoutSecrets(uri);
     if (!shown.equals(uri)) {
       job.getCredentials().addSecretKey(new Text(shown), uri.getBytes(UTF_8));
@@ -58,17 +55,27 @@ public final class Secrets {
     return secret == null ? shown : new String(secret, UTF_8);
   }
 
-  /** Tasks have it in their credentials, except Spark's, which ask the provider themselves. */
-  static String password(Configuration conf, Credentials credentials) throws IOException {
-    byte[] carried = credentials.getSecretKey(new Text(PASSWORD_ALIAS));
-    if (carried != null) {
-      return new String(carried, UTF_8);
+  /**
+   * The passwords for URIs that have only a user, by their aliases in Hadoop's credential
+   * providers. Tasks have them in their credentials, except Spark's, which ask the provider
+   * themselves.
+   */
+  static Map<String, String> passwords(Configuration conf, Credentials credentials)
+      throws IOException {
+    Map<String, String> found = new HashMap<>();
+    for (String uri : new String[] {Settings.INPUT_URI, Settings.OUTPUT_URI}) {
+      String alias = uri.replace(".uri", ".password");
+      byte[] carried = credentials.getSecretKey(new Text(alias));
+      if (carried != null) {
+        found.put(alias, new String(carried, UTF_8));
+      } else if (conf.getRaw(uri) != null
+          && conf.get(CredentialProviderFactory.CREDENTIAL_PROVIDER_PATH) != null) {
+        char[] provided = conf.getPasswordFromCredentialProviders(alias);
+        if (provided != null) {
+          found.put(alias, new String(provided));
+        }
+      }
     }
-    if (conf.getRaw(Settings.INPUT_URI) == null
-        || conf.get(CredentialProviderFactory.CREDENTIAL_PROVIDER_PATH) == null) {
-      return null;
-    }
-    char[] provided = conf.getPasswordFromCredentialProviders(PASSWORD_ALIAS);
-    return provided == null ? null : new String(provided);
+    return found;
   }
 }

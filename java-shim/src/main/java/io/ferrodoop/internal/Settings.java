@@ -1,26 +1,31 @@
 package io.ferrodoop.internal;
 
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.util.ReflectionUtils;
 
 /** The settings that Java itself reads or writes, and the crossing of all of them to Rust. */
 public final class Settings {
   public static final String INPUT_URI = "mongo.input.uri";
+  public static final String OUTPUT_URI = "mongo.output.uri";
+  public static final String PARQUET_SCHEMA = "ferrodoop.parquet.schema";
   public static final String OVERWRITE = "ferrodoop.overwrite";
-  public static final String ON_BAD_RECORD = "ferrodoop.on_bad_record";
+  static final String ON_BAD_RECORD = "ferrodoop.on_bad_record";
   public static final String FORMAT = "ferrodoop.format";
   public static final String VALUE_CLASS = "ferrodoop.internal.value_class";
   public static final String JOB = "ferrodoop.internal.job";
-  static final String HEADER = "ferrodoop.internal.header";
-  static final String CUTS = "ferrodoop.internal.cuts";
+  private static final String RUN = "ferrodoop.internal.run";
   public static final String EARLIER_OUTPUT = "ferrodoop.internal.earlier_output";
 
   private Settings() {}
@@ -28,6 +33,29 @@ public final class Settings {
   /** Whether jobs run on Hadoop's local runner. */
   public static boolean isLocal(Configuration conf) {
     return conf.get("mapreduce.framework.name", "local").equals("local");
+  }
+
+  /** Whether bad records are saved, and do not fail the job. */
+  public static boolean skips(JobContext job) {
+    return "skip".equals(job.getConfiguration().getTrimmed(ON_BAD_RECORD));
+  }
+
+  /** What a job needs in order to write each document to MongoDB once. */
+  public static void setUpWriting(JobContext job) throws IOException {
+    Configuration conf = job.getConfiguration();
+    conf.setIfUnset(RUN, Instant.now().getEpochSecond() + " " + UUID.randomUUID());
+    // Two attempts at once might put different documents under the ids that they make up.
+    conf.setBoolean(MRJobConfig.MAP_SPECULATIVE, false);
+    conf.setBoolean(MRJobConfig.REDUCE_SPECULATIVE, false);
+    Secrets.hideAll(job);
+  }
+
+  /** The settings, with those that tell one task's output from another's. */
+  static String[] ofOutput(TaskAttemptContext attempt, String name) throws IOException {
+    List<String> pairs = new ArrayList<>(Arrays.asList(of(attempt)));
+    Collections.addAll(pairs, "ferrodoop.internal.attempt", attempt.getTaskAttemptID().toString());
+    Collections.addAll(pairs, "ferrodoop.internal.output_name", name);
+    return pairs.toArray(new String[0]);
   }
 
   public static String[] of(JobContext job) throws IOException {
@@ -43,10 +71,10 @@ public final class Settings {
         pairs.set(key + 1, Secrets.reveal(credentials, pairs.get(key + 1)));
       }
     }
-    String password = Secrets.password(conf, credentials);
-    if (password != null) {
-      Collections.addAll(pairs, "ferrodoop.internal.password", password);
-    }
+    Secrets.passwords(conf, credentials)
+        .forEach(
+            (alias, password) ->
+                Collections.addAll(pairs, "ferrodoop.internal." + alias, password));
     for (String key : new String[] {MRJobConfig.NUM_MAPS, MRJobConfig.NUM_REDUCES}) {
       Collections.addAll(pairs, key, Integer.toString(conf.getInt(key, 1)));
     }

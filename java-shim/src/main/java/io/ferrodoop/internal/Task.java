@@ -7,6 +7,7 @@ import java.util.Collections;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.InputSplit;
+import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 
 /** The native part of a Hadoop task, with its counters and its file of rejected records. */
@@ -16,22 +17,36 @@ public final class Task implements Closeable {
 
   private static final byte[] NOTHING = new byte[0];
 
+  private static volatile String[] countNames;
+
   private final long id;
   private final Inputs inputs;
   private final TaskAttemptContext context;
-  private final String[] countNames;
+  private final String goodCount;
   private final Counter peak;
   private final RejectedFile rejected;
   private byte[] output = NOTHING;
   private int outputLength;
 
+  /** Takes the output of a step. */
+  public interface Sink {
+    void write(byte[] bytes, int start, int length) throws IOException;
+  }
+
   Task(long id, Inputs inputs, TaskAttemptContext context) throws IOException {
+    this(id, inputs, context, new RejectedFile(context));
+  }
+
+  private Task(long id, Inputs inputs, TaskAttemptContext context, RejectedFile rejected)
+      throws IOException {
+    this.rejected = rejected;
     this.id = id;
     this.inputs = inputs;
     this.context = context;
-    countNames = countNames();
+    countNames = countNames == null ? countNames() : countNames;
+    // Where maps write the output, they learn only then which of their records are good.
+    goodCount = context.getNumReduceTasks() > 0 ? "RECORDS_READ" : "RECORDS_WRITTEN";
     peak = context.getCounter(COUNTERS, "NATIVE_PEAK_BYTES");
-    rejected = new RejectedFile(context);
   }
 
   public static Task mongoRecords(TaskAttemptContext context, byte[] split, RecordType type)
@@ -39,8 +54,9 @@ public final class Task implements Closeable {
     return new Task(openMongoRecords(Settings.of(context), split, type.id()), null, context);
   }
 
-  public static Task mongoBlocks(TaskAttemptContext context, byte[] split) throws IOException {
-    return new Task(openMongoBlocks(Settings.of(context), split, job(context)), null, context);
+  public static Task mongoMap(TaskAttemptContext context, byte[] split) throws IOException {
+    return new Task(
+        openMongoMap(Settings.ofOutput(context, ""), split, job(context)), null, context);
   }
 
   public static Task logRecords(TaskAttemptContext context, InputSplit split) throws IOException {
@@ -48,9 +64,10 @@ public final class Task implements Closeable {
     return new Task(openLogRecords(Settings.of(context), inputs), inputs, context);
   }
 
-  public static Task fileBlocks(TaskAttemptContext context, InputSplit split) throws IOException {
+  public static Task fileMap(TaskAttemptContext context, InputSplit split) throws IOException {
     Inputs inputs = new Inputs(context.getConfiguration(), Collections.singletonList(split));
-    return new Task(openFileBlocks(Settings.of(context), inputs, job(context)), inputs, context);
+    return new Task(
+        openFileMap(Settings.ofOutput(context, ""), inputs, job(context)), inputs, context);
   }
 
   public static Task tableRecords(TaskAttemptContext context, InputSplit split, RecordType type)
@@ -60,11 +77,44 @@ public final class Task implements Closeable {
   }
 
   public static Task reduce(TaskAttemptContext context) throws IOException {
-    return new Task(openReduce(Settings.of(context), job(context)), null, context);
+    return new Task(openReduce(Settings.ofOutput(context, ""), job(context)), null, context);
+  }
+
+  /** Writes a user's pairs to the job's collection. A task's outputs have different names. */
+  public static Task toCollection(
+      TaskAttemptContext context, OutputCommitter committer, String name) throws IOException {
+    Inputs classes = new Inputs(context.getConfiguration(), Collections.emptyList());
+    RejectedFile rejected = new RejectedFile(context, committer, "output-" + name);
+    return new Task(
+        openWriter(Settings.ofOutput(context, name), classes, true), null, context, rejected);
+  }
+
+  /** Turns a user's pairs into the bytes of a dump. */
+  public static Task toDump(TaskAttemptContext context) throws IOException {
+    Inputs classes = new Inputs(context.getConfiguration(), Collections.emptyList());
+    return new Task(openWriter(Settings.ofOutput(context, ""), classes, false), null, context);
   }
 
   private static String job(TaskAttemptContext context) {
     return context.getConfiguration().get(Settings.JOB);
+  }
+
+  /** Gives the task an input, and returns when it is ready for the next. */
+  public void feed(byte[] input, int length, Sink sink) throws IOException {
+    advance(input, length);
+    sink.write(output, 0, outputLength);
+    while (isBusy(id)) {
+      advance();
+      sink.write(output, 0, outputLength);
+    }
+  }
+
+  /** Tells the task that no input follows, and returns when it is done. */
+  public void finish(Sink sink) throws IOException {
+    for (boolean more = true; more; ) {
+      more = advance();
+      sink.write(output, 0, outputLength);
+    }
   }
 
   /** Takes a step without input. False means that it was the last. */
@@ -99,11 +149,13 @@ public final class Task implements Closeable {
       if (counter != null) {
         counter.increment(counts[i]);
       }
+      if (countNames[i].equals(goodCount)) {
+        rejected.noteGood(counts[i]);
+      }
     }
     if (peak != null) {
       peak.setValue(Math.max(peak.getValue(), peakBytes()));
     }
-    rejected.noteGood(counts[0]);
     context.progress();
     return result >= 0;
   }
@@ -133,18 +185,23 @@ public final class Task implements Closeable {
   private static native long openMongoRecords(String[] settings, byte[] split, int type)
       throws IOException;
 
-  private static native long openMongoBlocks(String[] settings, byte[] split, String job)
+  private static native long openMongoMap(String[] settings, byte[] split, String job)
       throws IOException;
 
   private static native long openLogRecords(String[] settings, Object inputs) throws IOException;
 
-  private static native long openFileBlocks(String[] settings, Object inputs, String job)
+  private static native long openFileMap(String[] settings, Object inputs, String job)
       throws IOException;
 
   private static native long openTableRecords(String[] settings, Object inputs, int type)
       throws IOException;
 
   private static native long openReduce(String[] settings, String job) throws IOException;
+
+  private static native long openWriter(String[] settings, Object classes, boolean collection)
+      throws IOException;
+
+  private static native boolean isBusy(long id) throws IOException;
 
   private static native int step(long id, byte[] input, int length) throws IOException;
 

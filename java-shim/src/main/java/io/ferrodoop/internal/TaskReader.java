@@ -1,7 +1,6 @@
 package io.ferrodoop.internal;
 
 import java.io.IOException;
-import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapreduce.InputSplit;
@@ -28,7 +27,6 @@ public final class TaskReader<K extends Writable, V> extends RecordReader<K, V> 
   private final K key;
   private final V value;
   private final Loader<V> loader;
-  private final boolean everyStep;
   private final DataInputBuffer batch = new DataInputBuffer();
   private final Answers answers = new Answers();
   private Task task;
@@ -36,24 +34,10 @@ public final class TaskReader<K extends Writable, V> extends RecordReader<K, V> 
   private float progress;
 
   public TaskReader(Opener opener, K key, V value, Loader<V> loader) {
-    this(opener, key, value, loader, false);
-  }
-
-  private TaskReader(Opener opener, K key, V value, Loader<V> loader, boolean everyStep) {
     this.opener = opener;
     this.key = key;
     this.value = value;
     this.loader = loader;
-    this.everyStep = everyStep;
-  }
-
-  /**
-   * Reads shuffle blocks. A step that makes none gives an empty one, because Hadoop updates a
-   * task's progress only between records.
-   */
-  public static TaskReader<BytesWritable, BytesWritable> ofBlocks(Opener opener) {
-    return new TaskReader<>(
-        opener, new BytesWritable(), new BytesWritable(), BytesWritable::set, true);
   }
 
   @Override
@@ -74,16 +58,10 @@ public final class TaskReader<K extends Writable, V> extends RecordReader<K, V> 
       more = answers.advance(task);
       progress = more ? task.fractionDone() : 1;
       batch.reset(task.output(), task.outputLength());
-      if (everyStep && task.outputLength() == 0) {
-        loader.load(value, task.output(), 0, 0);
-        return true;
-      }
     }
     readPair(batch, key, value, loader);
-    if (!everyStep) {
-      batch.skipBytes(answers.moveTo(batch.getPosition()));
-      ((Typed) value).useAnswers(answers);
-    }
+    batch.skipBytes(answers.moveTo(batch.getPosition()));
+    ((Typed) value).useAnswers(answers);
     return true;
   }
 

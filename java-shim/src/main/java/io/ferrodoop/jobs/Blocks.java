@@ -1,28 +1,18 @@
 package io.ferrodoop.jobs;
 
-import io.ferrodoop.internal.FileSplits;
-import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Task;
 import io.ferrodoop.internal.TaskReader;
 import io.ferrodoop.io.RecordWritable;
-import io.ferrodoop.mongo.MongoInputFormat;
-import io.ferrodoop.mongo.MongoSplit;
 import java.io.IOException;
-import java.util.List;
 import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.WritableComparator;
-import org.apache.hadoop.mapreduce.InputFormat;
-import org.apache.hadoop.mapreduce.InputSplit;
-import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.Mapper;
 import org.apache.hadoop.mapreduce.Partitioner;
-import org.apache.hadoop.mapreduce.RecordReader;
 import org.apache.hadoop.mapreduce.Reducer;
-import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.util.ReflectionUtils;
 
 /**
@@ -32,45 +22,18 @@ import org.apache.hadoop.util.ReflectionUtils;
 final class Blocks {
   private Blocks() {}
 
-  static final class FromMongo extends InputFormat<BytesWritable, BytesWritable> {
-    @Override
-    public List<InputSplit> getSplits(JobContext job) throws IOException {
-      List<InputSplit> splits = new MongoInputFormat<>().getSplits(job);
-      Planner.surveyMongoSplits(
-          job,
-          splits.stream().map(split -> ((MongoSplit) split).description()).toArray(byte[][]::new));
-      return splits;
-    }
-
-    @Override
-    public RecordReader<BytesWritable, BytesWritable> createRecordReader(
-        InputSplit unused, TaskAttemptContext attempt) {
-      return TaskReader.ofBlocks(
-          (context, split) -> Task.mongoBlocks(context, ((MongoSplit) split).description()));
-    }
-  }
-
-  static final class FromFiles extends InputFormat<BytesWritable, BytesWritable> {
-    @Override
-    public List<InputSplit> getSplits(JobContext job) throws IOException {
-      List<InputSplit> splits = FileSplits.of(job);
-      Planner.surveyFileSplits(job, splits);
-      return splits;
-    }
-
-    @Override
-    public RecordReader<BytesWritable, BytesWritable> createRecordReader(
-        InputSplit split, TaskAttemptContext context) {
-      return TaskReader.ofBlocks(Task::fileBlocks);
-    }
-  }
-
   static final class Send
-      extends Mapper<BytesWritable, BytesWritable, BytesWritable, BytesWritable> {
+      extends Mapper<NullWritable, BytesWritable, BytesWritable, BytesWritable> {
+    private final DataInputBuffer pairs = new DataInputBuffer();
+    private final BytesWritable key = new BytesWritable();
+    private final BytesWritable block = new BytesWritable();
+
     @Override
-    protected void map(BytesWritable key, BytesWritable block, Context context)
+    protected void map(NullWritable none, BytesWritable step, Context context)
         throws IOException, InterruptedException {
-      if (block.getLength() > 0) {
+      pairs.reset(step.getBytes(), step.getLength());
+      while (pairs.getPosition() < pairs.getLength()) {
+        TaskReader.readPair(pairs, key, block, BytesWritable::set);
         context.write(key, block);
       }
     }
@@ -84,41 +47,38 @@ final class Blocks {
   }
 
   static final class Merge extends Reducer<BytesWritable, BytesWritable, Writable, Writable> {
-    private final DataInputBuffer pairs = new DataInputBuffer();
-    private Writable key;
-    private RecordWritable<?> value;
-
     @Override
     public void run(Context context) throws IOException, InterruptedException {
-      if (WholeOutputFormat.writesSequence(context)) {
-        key = context.getOutputKeyClass() == Text.class ? new Text() : NullWritable.get();
-        value =
-            (RecordWritable<?>) ReflectionUtils.newInstance(context.getOutputValueClass(), null);
-      }
       try (Task task = Task.reduce(context);
-          Lines lines = new Lines(context)) {
+          Behind behind =
+              new Behind(
+                  WholeOutputFormat.writesSequence(context) ? pairs(context) : bytes(context))) {
         while (context.nextKeyValue()) {
           BytesWritable block = context.getCurrentValue();
-          task.advance(block.getBytes(), block.getLength());
-          write(task, lines, context);
+          task.feed(block.getBytes(), block.getLength(), behind);
         }
-        task.advance();
-        write(task, lines, context);
-        lines.finish();
+        task.finish(behind);
+        behind.finish();
       }
     }
 
-    private void write(Task task, Lines lines, Context context)
-        throws IOException, InterruptedException {
-      if (value != null) {
-        pairs.reset(task.output(), task.outputLength());
+    private Behind.Writer bytes(Context context) {
+      return batch ->
+          context.write(NullWritable.get(), new BytesWritable(batch.getData(), batch.getLength()));
+    }
+
+    private Behind.Writer pairs(Context context) {
+      Writable key = context.getOutputKeyClass() == Text.class ? new Text() : NullWritable.get();
+      RecordWritable<?> value =
+          (RecordWritable<?>) ReflectionUtils.newInstance(context.getOutputValueClass(), null);
+      DataInputBuffer pairs = new DataInputBuffer();
+      return batch -> {
+        pairs.reset(batch.getData(), batch.getLength());
         while (pairs.getPosition() < pairs.getLength()) {
           TaskReader.readPair(pairs, key, value, RecordWritable::setBytes);
           context.write(key, value);
         }
-      } else {
-        lines.add(task.output(), task.outputLength());
-      }
+      };
     }
   }
 }

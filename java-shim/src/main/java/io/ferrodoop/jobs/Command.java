@@ -70,6 +70,9 @@ final class Command {
         throw new UsageException(
             "--keep-sums and the output must be apart: neither may hold the other");
       }
+      if (!"sequence".equals(conf.get(Settings.FORMAT))) {
+        before.set(Settings.FORMAT, "text");
+      }
     } else {
       between = launcher.scratch(WholeCommitter.beside(out, UUID.randomUUID().toString()));
       before.setBoolean(FileOutputFormat.COMPRESS, false);
@@ -80,8 +83,6 @@ final class Command {
       }
     }
     Job first = first(before, between);
-    // The second job would refuse the output only after the first had done its work.
-    WholeOutputFormat.check(out, first);
 
     Configuration after = new Configuration(conf);
     after.set(Settings.EARLIER_OUTPUT, between.toString());
@@ -93,7 +94,9 @@ final class Command {
             after.set(name.substring(THEN.length()), value);
           }
         });
-    return Collections.unmodifiableList(
-        Arrays.asList(first, Jobs.overFiles(named.get("then"), after, out, between)));
+    Job second = Jobs.overFiles(named.get("then"), after, out, between);
+    // The second job would refuse the output only after the first had done its work.
+    WholeOutputFormat.checkOutput(second, first);
+    return Collections.unmodifiableList(Arrays.asList(first, second));
   }
 }

@@ -42,14 +42,16 @@ public final class Jobs {
   /**
    * Makes a built-in job that reads collections.
    *
-   * @param name {@code age-count}, {@code aggregate} or {@code sort}
+   * @param name {@code age-count}, {@code aggregate}, {@code sort}, {@code export} or {@code
+   *     import}
    * @param uris one or more, with spaces between them
+   * @param out the folder for the result, or for the bad records of a job that writes to MongoDB
    */
   public static Job overCollections(String name, Configuration conf, String uris, Path out)
       throws IOException {
     Job job = Job.getInstance(conf);
     Secrets.setUri(job, uris);
-    job.setInputFormatClass(Blocks.FromMongo.class);
+    job.setInputFormatClass(Steps.FromMongo.class);
     return finish(job, name, out);
   }
 
@@ -62,7 +64,7 @@ public final class Jobs {
       throws IOException {
     Job job = Job.getInstance(conf);
     FileInputFormat.setInputPaths(job, inputs);
-    job.setInputFormatClass(Blocks.FromFiles.class);
+    job.setInputFormatClass(Steps.FromFiles.class);
     return finish(job, name, out);
   }
 
@@ -71,12 +73,15 @@ public final class Jobs {
     conf.set(Settings.JOB, name);
     conf.setIfUnset(MRJobConfig.JOB_NAME, "ferrodoop " + name);
     job.setJarByClass(Jobs.class);
-    job.setNumReduceTasks(Planner.checkSettings(job));
-    job.setMapperClass(Blocks.Send.class);
-    job.setMapOutputKeyClass(BytesWritable.class);
-    job.setMapOutputValueClass(BytesWritable.class);
-    job.setPartitionerClass(Blocks.Route.class);
-    job.setReducerClass(Blocks.Merge.class);
+    Secrets.hideAll(job);
+    Planner.checkSettings(job);
+    if (job.getNumReduceTasks() > 0) {
+      job.setMapperClass(Blocks.Send.class);
+      job.setMapOutputKeyClass(BytesWritable.class);
+      job.setMapOutputValueClass(BytesWritable.class);
+      job.setPartitionerClass(Blocks.Route.class);
+      job.setReducerClass(Blocks.Merge.class);
+    }
     boolean flow = name.startsWith("flow");
     job.setOutputKeyClass(flow ? Text.class : NullWritable.class);
     job.setOutputValueClass(flow ? FlowBean.class : BsonWritable.class);

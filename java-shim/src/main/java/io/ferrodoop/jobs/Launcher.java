@@ -1,5 +1,6 @@
 package io.ferrodoop.jobs;
 
+import io.ferrodoop.internal.RejectedFile;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.Task;
 import java.io.Closeable;
@@ -44,11 +45,19 @@ final class Launcher implements Closeable {
   /** Returns when the job has succeeded. Hadoop's own wait would look only every five seconds. */
   void run(Job job) throws IOException, InterruptedException, ClassNotFoundException {
     String name = job.getConfiguration().get(Settings.JOB);
+    Path folder = WholeOutputFormat.folder(job);
     boolean local = Settings.isLocal(conf);
+    String given = job.getConfiguration().getRaw(Settings.PARQUET_SCHEMA);
     job.submit();
+    String columns = job.getConfiguration().getRaw(Settings.PARQUET_SCHEMA);
+    if (given == null && columns != null) {
+      System.err.println(name + ": schema " + columns);
+    }
     synchronized (this) {
       running = job;
-      scratch(WholeCommitter.staging(WholeOutputFormat.folder(job), job.getJobID()));
+      if (WholeOutputFormat.hasFolder(job)) {
+        scratch(WholeCommitter.staging(folder, job.getJobID()));
+      }
     }
     if (!local) {
       System.err.println(name + ": running as " + job.getJobID());
@@ -67,6 +76,12 @@ final class Launcher implements Closeable {
       throw new IOException(name + " failed: " + diagnosis.of(job));
     }
     System.err.println(name + ": " + summary(job));
+    if (WholeOutputFormat.writesCollection(job)
+        && Settings.skips(job)
+        && folder.getFileSystem(conf).exists(folder)) {
+      System.err.println(
+          name + ": the rejected records are in " + new Path(folder, RejectedFile.FOLDER));
+    }
   }
 
   /**
@@ -107,7 +122,16 @@ final class Launcher implements Closeable {
             .map(name -> ours.findCounter("RECORDS_" + name).getValue())
             .toArray();
     return String.format(
-        Locale.ROOT, "%,d records read, %,d passed over, %,d rejected; %,d rows written", counts);
+            Locale.ROOT,
+            "%,d records read, %,d passed over, %,d rejected; %,d rows written",
+            counts)
+        + some(ours, "RECORDS_UNCHANGED", "there already")
+        + some(ours, "RECORDS_OVERFLOWED", "with values in _overflow");
+  }
+
+  private static String some(CounterGroup ours, String counter, String what) {
+    long count = ours.findCounter(counter).getValue();
+    return count == 0 ? "" : String.format(Locale.ROOT, ", %,d of them %s", count, what);
   }
 
   @Override

@@ -51,6 +51,10 @@ final class WholeCommitter extends FileOutputCommitter {
         throw new IOException("cannot copy " + from);
       }
     }
+    if (WholeOutputFormat.writesCollection(job) && !fs.exists(rejected)) {
+      fs.delete(getOutputPath(), true);
+      return;
+    }
     publish(fs, conf.getBoolean(Settings.OVERWRITE, false));
   }
 

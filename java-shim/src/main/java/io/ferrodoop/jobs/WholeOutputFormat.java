@@ -2,15 +2,19 @@ package io.ferrodoop.jobs;
 
 import io.ferrodoop.internal.BadInputException;
 import io.ferrodoop.internal.Listing;
+import io.ferrodoop.internal.Parts;
+import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.UsageException;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapreduce.JobContext;
@@ -19,14 +23,29 @@ import org.apache.hadoop.mapreduce.RecordWriter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
+import org.apache.hadoop.mapreduce.lib.output.NullOutputFormat;
 import org.apache.hadoop.mapreduce.lib.output.SequenceFileOutputFormat;
-import org.apache.hadoop.mapreduce.lib.output.TextOutputFormat;
 import org.apache.hadoop.mapreduce.security.TokenCache;
 
-/** Text or SequenceFile output whose folder is whole or absent. */
+/**
+ * A built-in job's output, whose folder is whole or absent. Where Rust writes to a collection, the
+ * folder is for the bad records alone.
+ */
 final class WholeOutputFormat extends FileOutputFormat<Writable, Writable> {
+  private static String format(JobContext job) {
+    return job.getConfiguration().get(Settings.FORMAT);
+  }
+
   static boolean writesSequence(JobContext job) {
-    return "sequence".equals(job.getConfiguration().get(Settings.FORMAT));
+    return format(job).equals("sequence");
+  }
+
+  static boolean writesCollection(JobContext job) {
+    return format(job).equals("mongodb");
+  }
+
+  static boolean hasFolder(JobContext job) {
+    return !writesCollection(job) || Settings.skips(job);
   }
 
   @Override
@@ -41,12 +60,25 @@ final class WholeOutputFormat extends FileOutputFormat<Writable, Writable> {
         }
       }.getRecordWriter(attempt);
     }
-    return new TextOutputFormat<Writable, Writable>() {
+    if (writesCollection(attempt)) {
+      return new NullOutputFormat<Writable, Writable>().getRecordWriter(attempt);
+    }
+    String format = format(attempt);
+    // Parquet compresses its own pages.
+    OutputStream part =
+        Parts.create(
+            this, attempt, format.equals("text") ? "" : "." + format, !format.equals("parquet"));
+    return new RecordWriter<Writable, Writable>() {
       @Override
-      public synchronized OutputCommitter getOutputCommitter(TaskAttemptContext context) {
-        return committer;
+      public void write(Writable none, Writable bytes) throws IOException {
+        part.write(((BytesWritable) bytes).getBytes(), 0, ((BytesWritable) bytes).getLength());
       }
-    }.getRecordWriter(attempt);
+
+      @Override
+      public void close(TaskAttemptContext context) throws IOException {
+        part.close();
+      }
+    };
   }
 
   static Path folder(JobContext job) {
@@ -56,21 +88,33 @@ final class WholeOutputFormat extends FileOutputFormat<Writable, Writable> {
   @Override
   public synchronized OutputCommitter getOutputCommitter(TaskAttemptContext context)
       throws IOException {
-    return new WholeCommitter(folder(context), context);
+    return hasFolder(context)
+        ? new WholeCommitter(folder(context), context)
+        : new NullOutputFormat<>().getOutputCommitter(context);
   }
 
   @Override
   public void checkOutputSpecs(JobContext job) throws IOException {
-    Path out = folder(job);
-    TokenCache.obtainTokensForNamenodes(
-        job.getCredentials(), new Path[] {out}, job.getConfiguration());
-    check(out, job);
+    checkOutput(job, job);
+  }
+
+  /** Refuses the output of a job. The input that counts is that of the command's first job. */
+  static void checkOutput(JobContext job, JobContext first) throws IOException {
+    if (hasFolder(job)) {
+      Path out = folder(job);
+      TokenCache.obtainTokensForNamenodes(
+          job.getCredentials(), new Path[] {out}, job.getConfiguration());
+      check(out, first);
+    }
+    if (writesCollection(job)) {
+      Planner.prepareCollection(job);
+    }
   }
 
   /**
    * Refuses a folder that exists, unless the job may replace it, and one that overlaps the input.
    */
-  static void check(Path out, JobContext job) throws IOException {
+  private static void check(Path out, JobContext job) throws IOException {
     Configuration conf = job.getConfiguration();
     boolean exists = out.getFileSystem(conf).exists(out);
     if (exists && !conf.getBoolean(Settings.OVERWRITE, false)) {

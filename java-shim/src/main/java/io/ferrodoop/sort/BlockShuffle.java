@@ -8,10 +8,12 @@ import org.apache.hadoop.mapred.MapOutputFile;
 import org.apache.hadoop.mapred.RawKeyValueIterator;
 import org.apache.hadoop.mapred.ShuffleConsumerPlugin;
 import org.apache.hadoop.mapred.SpillRecord;
+import org.apache.hadoop.mapreduce.task.reduce.Shuffle;
 
 /**
  * The built-in jobs' shuffle on the local runner, and of no use to others. The maps' files are on
- * this disk, so the reducer reads them where they lie, and copies nothing first.
+ * this disk, so the reducer reads them where they lie, and copies nothing first. On YARN it is
+ * Hadoop's own.
  */
 public final class BlockShuffle implements ShuffleConsumerPlugin<BytesWritable, BytesWritable> {
   private Context<BytesWritable, BytesWritable> context;
@@ -22,7 +24,12 @@ public final class BlockShuffle implements ShuffleConsumerPlugin<BytesWritable, 
   }
 
   @Override
-  public RawKeyValueIterator run() throws IOException {
+  public RawKeyValueIterator run() throws IOException, InterruptedException {
+    if (context.getLocalMapFiles() == null) {
+      ShuffleConsumerPlugin<BytesWritable, BytesWritable> stock = new Shuffle<>();
+      stock.init(context);
+      return stock.run();
+    }
     Segments<BytesWritable, BytesWritable> segments =
         new Segments<>(context.getJobConf(), context.getCodec());
     for (MapOutputFile map : context.getLocalMapFiles().values()) {

@@ -1,0 +1,92 @@
+package io.ferrodoop.internal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import org.apache.hadoop.io.BytesWritable;
+import org.apache.hadoop.io.DataOutputBuffer;
+import org.apache.hadoop.io.IOUtils;
+import org.apache.hadoop.io.NullWritable;
+import org.apache.hadoop.io.Writable;
+import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapreduce.RecordWriter;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
+
+/**
+ * Hands a job's pairs to a native task, in either API, and calls Rust once for each batch. A batch
+ * is the names of a key's and a value's class, each after its length, and then pairs of those
+ * classes.
+ */
+public final class TaskWriter<K, V> extends RecordWriter<K, V>
+    implements org.apache.hadoop.mapred.RecordWriter<K, V> {
+  private static final int BATCH_BYTES = 256 << 10;
+
+  private final Task task;
+  private final OutputStream out;
+  private final DataOutputBuffer batch = new DataOutputBuffer();
+  private Class<?> keyClass;
+  private Class<?> valueClass;
+  private boolean closed;
+
+  /** For a task that writes to a collection. */
+  public TaskWriter(Task task) {
+    this(task, new IOUtils.NullOutputStream());
+  }
+
+  public TaskWriter(Task task, OutputStream out) {
+    this.task = task;
+    this.out = out;
+  }
+
+  private static Writable writable(Object object) throws UsageException {
+    if (object != null && !(object instanceof Writable)) {
+      throw new UsageException(object.getClass().getName() + " is no Writable");
+    }
+    return object == null ? NullWritable.get() : (Writable) object;
+  }
+
+  @Override
+  public void write(K key, V value) throws IOException {
+    if (closed) {
+      throw new IOException("the writer is used after it was closed");
+    }
+    Writable first = writable(key);
+    Writable second = writable(value);
+    if (first.getClass() != keyClass
+        || second.getClass() != valueClass
+        || batch.getLength() >= BATCH_BYTES) {
+      send();
+      keyClass = first.getClass();
+      valueClass = second.getClass();
+      new BytesWritable(keyClass.getName().getBytes(UTF_8)).write(batch);
+      new BytesWritable(valueClass.getName().getBytes(UTF_8)).write(batch);
+    }
+    first.write(batch);
+    second.write(batch);
+  }
+
+  private void send() throws IOException {
+    if (batch.getLength() > 0) {
+      task.feed(batch.getData(), batch.getLength(), out::write);
+      batch.reset();
+    }
+  }
+
+  @Override
+  public void close(TaskAttemptContext context) throws IOException {
+    if (!closed) {
+      closed = true;
+      try (Task last = task;
+          OutputStream file = out) {
+        send();
+        last.finish(file::write);
+      }
+    }
+  }
+
+  @Override
+  public void close(Reporter reporter) throws IOException {
+    close((TaskAttemptContext) null);
+  }
+}

@@ -1,0 +1,34 @@
+package io.ferrodoop.mongo;
+
+import io.ferrodoop.internal.Parts;
+import io.ferrodoop.internal.Task;
+import io.ferrodoop.internal.TaskWriter;
+import java.io.IOException;
+import java.io.OutputStream;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.RecordWriter;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
+
+/**
+ * Writes parts that mongorestore loads, such as {@code part-r-00000.bson}, compressed if the job
+ * asks for that. A pair becomes a document as in {@link MongoOutputFormat}.
+ *
+ * @param <K> the keys' class
+ * @param <V> the values' class
+ */
+public final class BsonFileOutputFormat<K, V> extends FileOutputFormat<K, V> {
+
+  /** Makes a new folder of dumps the job's output. */
+  public static void setOutput(Job job, Path folder) {
+    job.setOutputFormatClass(BsonFileOutputFormat.class);
+    setOutputPath(job, folder);
+  }
+
+  @Override
+  public RecordWriter<K, V> getRecordWriter(TaskAttemptContext attempt) throws IOException {
+    OutputStream part = Parts.create(this, attempt, ".bson", true);
+    return new TaskWriter<>(Task.toDump(attempt), part);
+  }
+}

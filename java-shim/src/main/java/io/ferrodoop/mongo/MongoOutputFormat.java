@@ -1,0 +1,68 @@
+package io.ferrodoop.mongo;
+
+import io.ferrodoop.internal.Planner;
+import io.ferrodoop.internal.RejectedFile;
+import io.ferrodoop.internal.Secrets;
+import io.ferrodoop.internal.Settings;
+import io.ferrodoop.internal.Task;
+import io.ferrodoop.internal.TaskWriter;
+import java.io.IOException;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.JobContext;
+import org.apache.hadoop.mapreduce.OutputCommitter;
+import org.apache.hadoop.mapreduce.RecordWriter;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
+import org.apache.hadoop.mapreduce.lib.output.NullOutputFormat;
+
+/**
+ * Writes each pair to a MongoDB collection as a document, once, however often its task is tried.
+ *
+ * <p>A {@link io.ferrodoop.io.BsonWritable} is the document, another record gives its fields, and
+ * one of Hadoop's Writables becomes the field {@code value}. The key becomes {@code _id}, unless it
+ * is null or a {@code NullWritable}, or the value has its own.
+ *
+ * <p>Documents are written while the task runs, so a job that fails leaves some behind. An output
+ * path is needed only with {@code ferrodoop.on_bad_record=skip}, for the bad records.
+ *
+ * @param <K> the keys' class
+ * @param <V> the values' class
+ */
+public final class MongoOutputFormat<K, V> extends FileOutputFormat<K, V> {
+
+  /**
+   * Makes a collection the job's output, and turns speculation off.
+   *
+   * @param uri such as {@code mongodb://host/database.collection}; a password in it travels in the
+   *     job's credentials, not in its settings
+   */
+  public static void setOutput(Job job, String uri) throws IOException {
+    job.setOutputFormatClass(MongoOutputFormat.class);
+    Secrets.hide(job, Settings.OUTPUT_URI, uri);
+    Settings.setUpWriting(job);
+  }
+
+  @Override
+  public void checkOutputSpecs(JobContext job) throws IOException {
+    if (getOutputPath(job) != null) {
+      super.checkOutputSpecs(job);
+    } else if (Settings.skips(job)) {
+      throw RejectedFile.noFolder();
+    }
+    Planner.prepareCollection(job);
+  }
+
+  @Override
+  public synchronized OutputCommitter getOutputCommitter(TaskAttemptContext attempt)
+      throws IOException {
+    return getOutputPath(attempt) == null
+        ? new NullOutputFormat<K, V>().getOutputCommitter(attempt)
+        : super.getOutputCommitter(attempt);
+  }
+
+  @Override
+  public RecordWriter<K, V> getRecordWriter(TaskAttemptContext attempt) throws IOException {
+    return new TaskWriter<>(
+        Task.toCollection(attempt, getOutputCommitter(attempt), getOutputName(attempt)));
+  }
+}

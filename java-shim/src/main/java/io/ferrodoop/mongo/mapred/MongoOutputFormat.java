@@ -1,0 +1,45 @@
+package io.ferrodoop.mongo.mapred;
+
+import io.ferrodoop.internal.OldReader;
+import io.ferrodoop.internal.Secrets;
+import io.ferrodoop.internal.Settings;
+import io.ferrodoop.internal.Task;
+import io.ferrodoop.internal.TaskWriter;
+import java.io.IOException;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.OutputFormat;
+import org.apache.hadoop.mapred.RecordWriter;
+import org.apache.hadoop.mapreduce.JobContext;
+import org.apache.hadoop.mapreduce.task.JobContextImpl;
+import org.apache.hadoop.util.Progressable;
+
+/**
+ * {@link io.ferrodoop.mongo.MongoOutputFormat} for Hadoop's old API.
+ *
+ * @param <K> the keys' class
+ * @param <V> the values' class
+ */
+public final class MongoOutputFormat<K, V> implements OutputFormat<K, V> {
+
+  /** Makes a collection the job's output, and turns speculation off. */
+  public static void setOutput(JobConf job, String uri) throws IOException {
+    job.setOutputFormat(MongoOutputFormat.class);
+    JobContext context = new JobContextImpl(job, null);
+    Secrets.hide(context, Settings.OUTPUT_URI, uri);
+    Settings.setUpWriting(context);
+  }
+
+  @Override
+  public void checkOutputSpecs(FileSystem unused, JobConf job) throws IOException {
+    new io.ferrodoop.mongo.MongoOutputFormat<K, V>()
+        .checkOutputSpecs(new JobContextImpl(job, null));
+  }
+
+  @Override
+  public RecordWriter<K, V> getRecordWriter(
+      FileSystem unused, JobConf job, String name, Progressable progress) throws IOException {
+    return new TaskWriter<>(
+        Task.toCollection(OldReader.context(job, progress), null, String.valueOf(name)));
+  }
+}

@@ -1,0 +1,52 @@
+//! Extended JSON, in which users write filters, and documents leave and enter as text.
+
+mod parse;
+#[cfg(test)]
+pub(crate) mod tests;
+mod typed;
+mod write;
+
+use bson::{Bson, RawBsonRef, RawDocument};
+pub(crate) use parse::append_bson;
+pub(crate) use write::{write, write_element};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Numbers and dates as people write them.
+    Relaxed,
+    /// Every value with its type, so that nothing is lost.
+    Canonical,
+}
+
+fn as_usage(error: Error) -> Error {
+    Error::Usage(error.to_string())
+}
+
+/// Any value, as a user has typed it.
+pub(crate) fn parse(text: &str) -> Result<Bson> {
+    let holder = parse::held(text).map_err(as_usage)?;
+    let value = RawDocument::from_bytes(&holder)?.get("")?;
+    Ok(value.unwrap_or(RawBsonRef::Null).try_into()?)
+}
+
+pub(crate) fn parse_document(text: &str) -> Result<bson::Document> {
+    Ok(RawDocument::from_bytes(&to_bson(text)?)?.try_into()?)
+}
+
+/// The BSON of a document in Extended JSON.
+pub fn to_bson(text: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    append_bson(text.as_bytes(), &mut bytes).map_err(as_usage)?;
+    Ok(bytes)
+}
+
+/// For messages and rejected records: the JSON, or the BSON in hexadecimal if it is not valid.
+pub(crate) fn show(value: RawBsonRef, form: Form) -> String {
+    let mut text = Vec::new();
+    match write(value, form, &mut text) {
+        Ok(()) => String::from_utf8_lossy(&text).into_owned(),
+        Err(_) => hex::encode(bson::rawdoc! { "": value }.as_bytes()),
+    }
+}

@@ -1,0 +1,191 @@
+//! JSON as BSON, written while serde_json reads, so that names keep their order and may repeat.
+
+use std::fmt;
+
+use bson::RawDocument;
+use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use super::typed;
+use crate::document::{self, MAX_DEPTH};
+use crate::fast::digits;
+use crate::{Error, Result};
+
+/// A typed value takes up to three more levels in JSON, and code with a scope takes two for one.
+const MAX_JSON_DEPTH: usize = 2 * MAX_DEPTH + 3;
+
+/// Appends a value's bytes, and gives its BSON type.
+struct Value<'a> {
+    out: &'a mut Vec<u8>,
+    depth: usize,
+    /// The deepest that the JSON has gone.
+    deepest: &'a mut usize,
+}
+
+/// Appends a name, and says whether the text has it without escapes.
+struct Name<'a>(&'a mut Vec<u8>);
+
+impl<'de> DeserializeSeed<'de> for Name<'_> {
+    type Value = bool;
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<bool, D::Error> {
+        json.deserialize_str(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Name<'_> {
+    type Value = bool;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a name")
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, name: &'de str) -> Result<bool, E> {
+        self.0.push(0);
+        self.0.extend_from_slice(name.as_bytes());
+        self.0.push(0);
+        Ok(true)
+    }
+
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<bool, E> {
+        if name.contains('\0') {
+            return Err(E::custom("BSON allows no NUL in a name"));
+        }
+        self.visit_borrowed_str(name).map(|_| false)
+    }
+}
+
+impl Value<'_> {
+    fn put<E>(self, kind: u8, bytes: &[u8]) -> Result<u8, E> {
+        self.out.extend_from_slice(bytes);
+        Ok(kind)
+    }
+
+    /// Starts a document, and gives its place.
+    fn open<E: de::Error>(&mut self) -> Result<usize, E> {
+        if self.depth >= MAX_JSON_DEPTH {
+            return Err(E::custom(document::too_deep()));
+        }
+        *self.deepest = (self.depth + 1).max(*self.deepest);
+        self.out.extend_from_slice(&[0; 4]);
+        Ok(self.out.len() - 4)
+    }
+
+    fn inner(&mut self) -> Value<'_> {
+        Value { out: self.out, depth: self.depth + 1, deepest: self.deepest }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Value<'_> {
+    type Value = u8;
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<u8, D::Error> {
+        json.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Value<'_> {
+    type Value = u8;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a value")
+    }
+
+    fn visit_unit<E>(self) -> Result<u8, E> {
+        Ok(0x0a)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<u8, E> {
+        self.put(0x08, &[flag.into()])
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<u8, E> {
+        match i32::try_from(number) {
+            Ok(small) => self.put(0x10, &small.to_le_bytes()),
+            Err(_) => self.put(0x12, &number.to_le_bytes()),
+        }
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<u8, E> {
+        match i64::try_from(number) {
+            Ok(number) => self.visit_i64(number),
+            Err(_) => self.visit_f64(number as f64),
+        }
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<u8, E> {
+        self.put(0x01, &number.to_le_bytes())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<u8, E> {
+        typed::push_string(text, self.out);
+        Ok(0x02)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<u8, A::Error> {
+        let start = self.open()?;
+        for index in 0.. {
+            let at = self.out.len();
+            self.out.push(0);
+            digits::write(index, self.out);
+            self.out.push(0);
+            let Some(kind) = items.next_element_seed(self.inner())? else {
+                self.out.truncate(at);
+                break;
+            };
+            self.out[at] = kind;
+        }
+        document::close(start, self.out);
+        Ok(0x04)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<u8, A::Error> {
+        let start = self.open()?;
+        let (mut at, mut may_be_typed) = (self.out.len(), false);
+        while let Some(unescaped) = fields.next_key_seed(Name(self.out))? {
+            may_be_typed |= at == start + 4 && unescaped && self.out[at + 1] == b'$';
+            self.out[at] = fields.next_value_seed(self.inner())?;
+            at = self.out.len();
+        }
+        document::close(start, self.out);
+        if may_be_typed && self.depth > 0 {
+            return typed::unwrap(start, self.out).map_err(de::Error::custom);
+        }
+        Ok(0x03)
+    }
+}
+
+/// Appends the value, and gives its type.
+fn append(text: &[u8], depth: usize, out: &mut Vec<u8>) -> Result<u8> {
+    let text = simdutf8::basic::from_utf8(text)
+        .map_err(|_| Error::Data("the JSON is not UTF-8".into()))?;
+    let (mut json, mut deepest, start) = (serde_json::Deserializer::from_str(text), 0, out.len());
+    json.disable_recursion_limit();
+    let kind = Value { out, depth, deepest: &mut deepest }.deserialize(&mut json);
+    let kind = kind.and_then(|kind| json.end().map(|()| kind)).map_err(|error| {
+        Error::Data(if error.is_data() {
+            error.to_string()
+        } else {
+            format!("this is not Extended JSON, whose names need double quotes too: {error}")
+        })
+    })?;
+    if deepest > MAX_DEPTH && [0x03, 0x04].contains(&kind) {
+        document::check(RawDocument::from_bytes(&out[start..])?)?;
+    }
+    Ok(kind)
+}
+
+/// Appends the BSON of a document.
+pub fn append_bson(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    match append(text, 0, out)? {
+        0x03 => Ok(()),
+        _ => Err(Error::Data("a document in braces is needed".into())),
+    }
+}
+
+/// A document whose one field, with no name, has the value.
+pub fn held(text: &str) -> Result<Vec<u8>> {
+    let mut out = vec![0; 6];
+    out[4] = append(text.as_bytes(), 1, &mut out)?;
+    document::close(0, &mut out);
+    Ok(out)
+}

@@ -1,0 +1,52 @@
+//! Which files of a dump's folder hold documents.
+
+use std::collections::BTreeSet;
+
+use super::Piece;
+use super::compression::content_name;
+use crate::{Error, Result};
+
+/// The collection, if the file is named as a dump.
+fn collection(path: &str) -> Option<String> {
+    content_name(path).strip_suffix(".bson").map(String::from)
+}
+
+fn is_metadata(path: &str) -> bool {
+    let name = content_name(path);
+    name.ends_with(".metadata.json") || name == "prelude.json"
+}
+
+/// Leaves out what mongodump writes beside the user's collections. With `one_collection`, a folder
+/// may hold no more than that.
+pub fn keep_documents(pieces: &mut Vec<Piece>, one_collection: bool) -> Result<()> {
+    let paths = || pieces.iter().map(|piece| &piece.chunk.path[..]);
+    let names: BTreeSet<_> = paths().filter_map(collection).collect();
+    if names.is_empty() || !paths().any(is_metadata) {
+        return Ok(());
+    }
+    if let Some(name) = names.iter().find_map(|name| name.strip_prefix("system.buckets.")) {
+        return Err(Error::Data(format!(
+            "the dump has the time series {name} in the server's own form; load it with mongorestore, and read the collection"
+        )));
+    }
+    let is_servers = |name: &str| {
+        let described = || paths().any(|other| content_name(other) == "oplog.metadata.json");
+        name.starts_with("system.") || (name == "oplog" && !described())
+    };
+    let servers: BTreeSet<_> = names.iter().filter(|name| is_servers(name)).cloned().collect();
+    let own: Vec<_> = names.difference(&servers).map(String::as_str).collect();
+    if one_collection && own.len() > 1 {
+        return Err(Error::Usage(format!(
+            "the dump has several collections ({}); name the .bson files that belong in this one",
+            own.join(", ")
+        )));
+    }
+    for name in &servers {
+        log::warn!("{name}.bson is the server's own, and is passed over; name it alone to read it");
+    }
+    pieces.retain(|Piece { chunk, .. }| {
+        !is_metadata(&chunk.path)
+            && collection(&chunk.path).is_none_or(|name| !servers.contains(&name))
+    });
+    Ok(())
+}

@@ -1,0 +1,158 @@
+//! Tells what kind of file a chunk is in, and makes its reader.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::compression::{content_name, is_bzip2, is_plain, marked};
+use super::dump::{self, Dump};
+use super::sequence::{self, Sequence};
+use super::{Chunk, ChunkReader, Files, Input, Window, bzip2, decompress};
+use crate::text::{self, Layout, Options};
+use crate::{Error, Result};
+
+const ARCHIVE: &[u8] = b"\x6d\xe2\x99\x81";
+const GZIP: &[u8] = b"\x1f\x8b\x08";
+const PARQUET: &[u8] = b"PAR1\x15";
+
+/// Counts a file's bytes before they are decompressed, because splits are measured in those.
+struct Counted(Input, Arc<AtomicU64>);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.fetch_add(count as u64, Relaxed);
+        Ok(count)
+    }
+}
+
+#[derive(Clone)]
+pub struct Opening {
+    pub files: Arc<dyn Files>,
+    pub chunk: Chunk,
+    /// The bytes that have been read since the file was last opened.
+    pub fetched: Arc<AtomicU64>,
+    /// How far into a compressed file's content the chunk goes.
+    pub reach: u64,
+}
+
+enum Content {
+    Sequence,
+    Dump,
+    Json(Layout),
+    Text,
+}
+
+impl Opening {
+    fn input(&self, offset: u64) -> Result<Input> {
+        self.fetched.store(0, Relaxed);
+        let input = self.files.open(&self.chunk.path, offset);
+        let input = input.map_err(|error| Error::Io(error.to_string()))?;
+        Ok(Box::new(Counted(input, self.fetched.clone())))
+    }
+
+    /// All of the content, from this byte of a plain file or from the start of another.
+    fn window(&self, start: u64) -> Result<Window> {
+        Ok(Window::new(decompress(&self.chunk.path, self.input(start)?)?, start))
+    }
+
+    /// The lines from this byte on, and the offset of the last one that the chunk owns.
+    fn lines(&self, start: u64) -> Result<(Window, Arc<AtomicU64>)> {
+        let Chunk { path, length, .. } = &self.chunk;
+        let owned =
+            Arc::new(AtomicU64::new(if is_plain(path) { start + length } else { self.reach }));
+        if !is_bzip2(path) {
+            return Ok((self.window(start)?, owned));
+        }
+        let blocks = bzip2::Blocks::new(marked(self.input(start)?), start, *length, owned.clone());
+        Ok((Window::new(Box::new(blocks), 0), owned))
+    }
+
+    fn content(&self, window: &mut Window) -> Result<Content> {
+        let (name, plain) = (content_name(&self.chunk.path), is_plain(&self.chunk.path));
+        let start = window.peek(1)?;
+        if start.starts_with(ARCHIVE) || (start.starts_with(GZIP) && !name.ends_with(".bson")) {
+            let gzip = if plain && start.starts_with(ARCHIVE) { "" } else { " --gzip" };
+            let what = if start.starts_with(GZIP) {
+                "it is compressed with gzip, so its name must end in .gz; if it is an archive of mongodump"
+            } else {
+                "it is an archive of mongodump"
+            };
+            return Err(Error::Data(format!(
+                "{what}; load it with `mongorestore --archive=FILE{gzip}` and read the collection, or dump that again with `mongodump --out DIR`"
+            )));
+        }
+        if start.starts_with(PARQUET) {
+            return Err(Error::Data("Parquet is written here, but is no job's input".into()));
+        }
+        if plain && start.starts_with(sequence::MAGIC) {
+            return Ok(Content::Sequence);
+        }
+        let layout = text::layout(&name, start);
+        Ok(if name.ends_with(".bson") || dump::starts_with_document(window)? {
+            Content::Dump
+        } else {
+            layout.map_or(Content::Text, Content::Json)
+        })
+    }
+
+    /// The names in the file's header, if it is a table that has one.
+    pub fn header(&self, options: &Options) -> Result<Option<String>> {
+        let (mut lines, _) = self.lines(0)?;
+        match self.content(&mut lines)? {
+            Content::Text => text::header_names(&mut lines, options),
+            _ => Ok(None),
+        }
+    }
+
+    /// Nothing if the chunk has no records of its own.
+    pub fn reader(&self, options: &Options) -> Result<Option<Box<dyn ChunkReader>>> {
+        let (Chunk { path, start, length }, schema) = (&self.chunk, &options.schema);
+        if *length == 0 {
+            return Ok(None);
+        }
+        let plain = is_plain(path);
+        let (mut lines, mut owned) = self.lines(0)?;
+        let sniffed = match self.content(&mut lines)? {
+            Content::Sequence => {
+                let open = |offset| self.input(offset);
+                return Ok(Some(Box::new(Sequence::open(
+                    &self.chunk,
+                    schema,
+                    &*self.files,
+                    open,
+                )?)));
+            }
+            // The first chunk of such a file reads all of it.
+            Content::Dump if !plain && *start > 0 => return Ok(None),
+            Content::Json(Layout::Free) if *start > 0 => return Ok(None),
+            Content::Dump => {
+                let (end, opening) =
+                    (if plain { start + length } else { self.reach }, self.clone());
+                let first = if is_bzip2(path) { self.window(0)? } else { lines };
+                let open = Box::new(move |offset| opening.window(offset));
+                return Ok(Some(Box::new(Dump::open(
+                    first,
+                    open,
+                    &self.chunk,
+                    end,
+                    schema,
+                    options.sampling,
+                )?)));
+            }
+            Content::Json(Layout::Free) => {
+                let last = if options.sampling { self.reach.min(1 << 22) } else { u64::MAX };
+                return Ok(Some(Box::new(text::Free::new(self.window(0)?, path, schema, last)?)));
+            }
+            Content::Json(Layout::Lines) => text::Sniffed::json(options),
+            Content::Text => text::sniff(&mut lines, options)?,
+        };
+        if *start > 0 {
+            if sniffed.unsplittable {
+                return Ok(None);
+            }
+            (lines, owned) = self.lines(*start)?;
+        }
+        sniffed.reader(lines, owned, &self.chunk, plain).map(Some)
+    }
+}

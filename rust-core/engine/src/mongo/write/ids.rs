@@ -1,0 +1,86 @@
+//! The ids of documents that have none. Each attempt of a task takes the same, and no other task does.
+//!
+//! ```text
+//! 4 bytes   the second at which the job was set up, as in any ObjectId
+//! 8 bytes   a hash of the job and the output's name + (the task's number << 40) + the document's number
+//! ```
+
+use bson::oid::ObjectId;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::settings::Settings;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+pub struct Ids {
+    second: u32,
+    first: u64,
+    pub taken: u64,
+    /// An earlier attempt may have written some.
+    pub is_retry: bool,
+    pub is_map: bool,
+}
+
+impl Ids {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        // As in attempt_1700000000000_0001_m_000012_0.
+        let mut parts = settings.attempt.rsplitn(3, '_');
+        let mut number = || parts.next()?.parse::<u64>().ok();
+        let ((attempt, task), job) = number()
+            .zip(number())
+            .zip(parts.next())
+            .ok_or_else(|| Error::Usage("only a task attempt can write to MongoDB".into()))?;
+        let hash = xxh3_64([job, &settings.run, &settings.output_name].join("\0").as_bytes());
+        Ok(Self {
+            second: settings
+                .run
+                .split(' ')
+                .next()
+                .and_then(|second| second.parse().ok())
+                .unwrap_or(0),
+            first: (hash >> 1).wrapping_add(task << 40),
+            taken: 0,
+            is_retry: attempt > 0,
+            is_map: job.ends_with("_m"),
+        })
+    }
+
+    pub fn nth(&self, number: u64) -> ObjectId {
+        let mut bytes = [0; 12];
+        bytes[..4].copy_from_slice(&self.second.to_be_bytes());
+        bytes[4..].copy_from_slice(&self.first.wrapping_add(number).to_be_bytes());
+        bytes.into()
+    }
+
+    pub fn take(&mut self) -> ObjectId {
+        self.taken += 1;
+        self.nth(self.taken - 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first(attempt: &str, run: &str, name: &str) -> ObjectId {
+        let keys = ["attempt", "run", "output_name"].map(|key| format!("ferrodoop.internal.{key}"));
+        let settings = Settings::new(keys.iter().map(String::as_str).zip([attempt, run, name]));
+        Ids::new(&settings.unwrap()).unwrap().take()
+    }
+
+    #[test]
+    fn only_another_attempt_of_the_same_task_takes_the_same_ids() {
+        let id = first("attempt_17_0001_m_000002_0", "1800000000 a", "part");
+        assert_eq!(id.timestamp().timestamp_millis(), 1_800_000_000_000);
+        assert_eq!(first("attempt_17_0001_m_000002_1000", "1800000000 a", "part"), id);
+        for other in [
+            first("attempt_17_0001_m_000003_0", "1800000000 a", "part"),
+            first("attempt_17_0001_r_000002_0", "1800000000 a", "part"),
+            first("attempt_17_0002_m_000002_0", "1800000000 a", "part"),
+            first("attempt_17_0001_m_000002_0", "1800000000 b", "part"),
+            first("attempt_17_0001_m_000002_0", "1800000000 a", "errors"),
+        ] {
+            assert_ne!(other.bytes()[..7], id.bytes()[..7]);
+        }
+    }
+}

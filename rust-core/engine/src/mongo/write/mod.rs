@@ -1,0 +1,171 @@
+//! A collection as a job's output. One batch is with the server while the task fills the next.
+
+mod batch;
+mod ids;
+mod send;
+mod target;
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::time::Duration;
+
+use batch::{Batch, Lead, find_id};
+use bson::RawDocument;
+use ids::Ids;
+use send::{Outcome, Sender, Work};
+pub(crate) use target::Mode;
+pub use target::Target;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::task::JoinHandle;
+
+use super::connection::runtime;
+use crate::format::Output;
+use crate::settings::Settings;
+use crate::source::{Report, shown_id};
+use crate::{Error, Result};
+
+const BATCH_BYTES: usize = 2 << 20;
+
+/// The batch that the server has, and the one that waits for it.
+const AHEAD: usize = 2;
+
+pub struct Writer {
+    collection: String,
+    ids: Ids,
+    by_id: bool,
+    /// The task may come upon what it has written.
+    reads_itself: bool,
+    batch_rows: usize,
+    batch: Batch,
+    queue: VecDeque<Work>,
+    ended: bool,
+    sent: usize,
+    work: Option<UnboundedSender<Work>>,
+    outcomes: UnboundedReceiver<(Work, Result<Outcome>)>,
+    sender: JoinHandle<()>,
+}
+
+impl Writer {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let (target, ids) = (Target::new(settings)?, Ids::new(settings)?);
+        let ((work, mut to_do), (done, outcomes)) = (unbounded_channel(), unbounded_channel());
+        let mut sender = Sender::new(target.clone(), ids.is_retry);
+        let sender = runtime()?.spawn(async move {
+            while let Some(work) = to_do.recv().await.filter(|_| !done.is_closed()) {
+                let outcome = sender.run(&work).await;
+                let failed = outcome.is_err();
+                if done.send((work, outcome)).is_err() || failed {
+                    break;
+                }
+            }
+            sender.close().await;
+        });
+        let collection = target.uri.to_string();
+        let is_target =
+            |uri: &super::Uri| uri.hosts == target.uri.hosts && uri.to_string() == collection;
+        Ok(Self {
+            reads_itself: ids.is_map
+                && settings.uris().is_ok_and(|uris| uris.0.iter().any(is_target)),
+            collection,
+            ids,
+            by_id: target.is_by_id(),
+            batch_rows: settings.batch_rows(),
+            batch: Batch::default(),
+            queue: VecDeque::new(),
+            ended: false,
+            sent: 0,
+            work: Some(work),
+            outcomes,
+            sender,
+        })
+    }
+
+    fn seal(&mut self) {
+        if self.batch.len() > 0 {
+            self.queue.push_back(Work::Write(std::mem::take(&mut self.batch)));
+        }
+    }
+
+    fn account(&self, work: &Work, mut outcome: Outcome, report: &mut Report) -> Result<()> {
+        report.counts.resumes += outcome.resumes;
+        let Work::Write(batch) = work else { return Ok(()) };
+        report.counts.written += (batch.len() - outcome.refused.len()) as u64;
+        report.counts.unchanged += outcome.unchanged;
+        outcome.refused.sort();
+        outcome.refused.into_iter().try_for_each(|(index, reason)| {
+            let document = batch.document(index)?;
+            let reason =
+                format!("{} refused _id {}: {reason}", self.collection, shown_id(document));
+            report.reject_document(batch.place(index), Error::Data(reason), document)
+        })
+    }
+}
+
+impl Output for Writer {
+    fn put(
+        &mut self,
+        document: &RawDocument,
+        place: &dyn Display,
+        _: &mut Vec<u8>,
+        _: &mut Report,
+    ) -> Result<()> {
+        let lead = match find_id(document)? {
+            Some(id) => Lead::Own(id),
+            None if !self.by_id => Lead::None,
+            None if self.reads_itself => {
+                let why =
+                    "it has no _id, and the task would go on reading the documents that it adds";
+                return Err(Error::Data(why.into()).at(place));
+            }
+            None => Lead::Generated(self.ids.take()),
+        };
+        if self.batch.len() >= self.batch_rows
+            || self.batch.size() + document.as_bytes().len() > BATCH_BYTES
+        {
+            self.seal();
+        }
+        self.batch.push(document, &lead, place);
+        Ok(())
+    }
+
+    fn flush(&mut self, last: bool, _: &mut Vec<u8>, report: &mut Report) -> Result<bool> {
+        if last && !std::mem::replace(&mut self.ended, true) {
+            self.seal();
+            self.queue
+                .extend((self.ids.is_retry && self.ids.taken > 0).then_some(Work::Trim(self.ids)));
+        }
+        while self.sent < AHEAD
+            && let Some((work, channel)) = self.queue.pop_front().zip(self.work.as_ref())
+        {
+            // If the sender has stopped, its last outcome says why.
+            let _ = channel.send(work);
+            self.sent += 1;
+        }
+        if self.queue.is_empty() && !(last && self.sent > 0) {
+            return Ok(true);
+        }
+        let next =
+            async { tokio::time::timeout(Duration::from_secs(1), self.outcomes.recv()).await };
+        if let Ok(next) = runtime()?.block_on(next) {
+            let (work, outcome) =
+                next.ok_or_else(|| Error::Io("the task that writes has died".into()))?;
+            self.sent -= 1;
+            self.account(&work, outcome?, report)?;
+        }
+        Ok(false)
+    }
+}
+
+impl Drop for Writer {
+    /// Gives the sender a moment to end its session, and lets it start nothing new.
+    fn drop(&mut self) {
+        self.outcomes.close();
+        self.work = None;
+        if let Ok(runtime) = runtime() {
+            let _ = runtime.block_on(async {
+                tokio::time::timeout(Duration::from_secs(2), &mut self.sender).await
+            });
+        }
+        self.sender.abort();
+    }
+}

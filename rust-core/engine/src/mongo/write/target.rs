@@ -1,0 +1,133 @@
+//! The collection that a job writes to, and how.
+
+use std::time::Duration;
+
+use bson::{Document, RawDocumentBuf, doc, rawdoc};
+use mongodb::options::{Acknowledgment, ReadPreference};
+use serde::Deserialize;
+
+use crate::mongo::connection::{Connection, Patience, runtime};
+use crate::mongo::plan::PATIENCE;
+use crate::mongo::{Uri, catalog};
+use crate::settings::Settings;
+use crate::{Error, Result};
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Insert,
+    Replace,
+    Update,
+}
+
+#[derive(Clone)]
+pub struct Target {
+    pub(super) uri: Uri,
+    pub(super) mode: Mode,
+    /// The paths of the fields that tell which document is meant.
+    pub(super) key: Vec<String>,
+    pub(super) concern: RawDocumentBuf,
+    /// The read concern that sees only what is as safe as the write concern asks.
+    pub(super) level: &'static str,
+    pub(super) retry_time: Duration,
+}
+
+impl Target {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let uri = settings.output_uri()?;
+        let mut concern = uri.connection.write_concern.clone().unwrap_or_default();
+        let level = match concern.w.get_or_insert(Acknowledgment::Majority) {
+            Acknowledgment::Nodes(0) => {
+                return Err(Error::Usage(
+                    "w=0 would hide the documents that the server refuses".into(),
+                ));
+            }
+            Acknowledgment::Majority => "majority",
+            _ => "local",
+        };
+        let key: Vec<String> = settings
+            .key
+            .as_deref()
+            .unwrap_or("_id")
+            .split(',')
+            .map(|path| path.trim().into())
+            .collect();
+        let is_path = |path: &String| {
+            path.split('.')
+                .all(|name| !name.is_empty() && !name.starts_with('$') && !name.contains('\0'))
+        };
+        if let Some(path) = key.iter().find(|path| !is_path(path)) {
+            return Err(Error::Usage(format!("--key: {path:?} is no path of a field")));
+        }
+        let target = Self {
+            mode: settings.mode,
+            key,
+            concern: bson::serialize_to_raw_document_buf(&concern)?,
+            level,
+            retry_time: settings.retry_time(),
+            uri,
+        };
+        if target.mode == Mode::Insert && !target.is_by_id() {
+            return Err(Error::Usage("--key needs --mode replace or --mode update".into()));
+        }
+        Ok(target)
+    }
+
+    pub(crate) fn is_by_id(&self) -> bool {
+        self.key == ["_id"]
+    }
+
+    pub(super) async fn connect(&self, patience: Patience) -> Result<Connection> {
+        let mut connection = Connection::open(&self.uri, patience, None).await?;
+        connection.criteria = ReadPreference::Primary.into();
+        Ok(connection)
+    }
+
+    /// Refuses a target that cannot be written, before any task starts, and gives a new one its index.
+    pub fn prepare(&self) -> Result<()> {
+        runtime()?.block_on(async {
+            let mut connection = self.connect(PATIENCE).await?;
+            let prepared = self.prepare_on(&mut connection).await;
+            connection.close().await;
+            prepared
+        })
+    }
+
+    async fn prepare_on(&self, connection: &mut Connection) -> Result<()> {
+        let (uri, name) = (&self.uri, &self.uri.collection[..]);
+        match catalog::look_up(connection).await? {
+            Some(found) if found.kind != "collection" => Err(Error::Data(format!(
+                "{uri} is a {}, which has no unique _id, so a retry could add a document twice",
+                found.kind
+            ))),
+            _ if self.key.iter().any(|path| path == "_id") => Ok(()),
+            None => {
+                let fields: Document =
+                    self.key.iter().map(|path| (path.clone(), 1.into())).collect();
+                let index =
+                    doc! { "key": fields, "name": self.key.join("_1_") + "_1", "unique": true };
+                let index = RawDocumentBuf::try_from(&index)?;
+                let command = rawdoc! { "createIndexes": name, "indexes": [index], "writeConcern": self.concern.clone() };
+                connection.command(command).await.map(drop)
+            }
+            Some(_) => {
+                let indexes = connection.all(rawdoc! { "listIndexes": name }).await?;
+                let serves = |index: &RawDocumentBuf| {
+                    let fields = index.get_document("key").into_iter().flatten().flatten();
+                    index.get_bool("unique").is_ok_and(|unique| unique)
+                        && fields
+                            .into_iter()
+                            .all(|(path, _)| self.key.iter().any(|own| own == path.as_str()))
+                };
+                if !indexes.iter().any(serves) {
+                    log::warn!(
+                        "{uri} has no unique index on {}: writes may be slow, and two tasks may add one key twice",
+                        self.key.join(", ")
+                    );
+                }
+                Ok(())
+            }
+        }
+    }
+}

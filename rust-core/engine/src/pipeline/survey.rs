@@ -1,0 +1,84 @@
+//! What is settled before any task starts, in part by a sample of the input.
+
+use bson::RawDocument;
+
+use super::Pipeline;
+use crate::Result;
+use crate::format::{Format, Seen, unframe};
+use crate::record::Value;
+use crate::settings::{OnBadRecord, Settings};
+use crate::sort::Cuts;
+use crate::sort::rows::Row;
+use crate::source::{Mark, Report, Source};
+
+/// The start of a key cuts as well as all of it, unless very many keys share that much.
+const KEPT_BYTES: usize = 1024;
+
+const ROWS_FOR_A_PART: u64 = 500;
+const ROWS_FOR_COLUMNS: u64 = 10_000;
+
+fn needs_columns(settings: &Settings) -> bool {
+    settings.format == Format::Parquet && settings.parquet_columns.is_none()
+}
+
+impl Pipeline {
+    /// The settings that the job must have in Hadoop too.
+    pub fn decided(&self, settings: &Settings) -> Vec<[String; 2]> {
+        let reducers = if self.copies() { 0 } else { settings.reducers() };
+        vec![
+            ["mapreduce.job.reduces".into(), reducers.to_string()],
+            ["ferrodoop.format".into(), format!("{:?}", settings.format).to_lowercase()],
+        ]
+    }
+
+    /// How many records [`Self::survey`] should get. Zero if it needs none.
+    pub fn sample_size(&self, settings: &Settings) -> u64 {
+        let for_cuts = u64::from(self.parts_ties) * ROWS_FOR_A_PART * settings.reducers() as u64;
+        for_cuts.max(u64::from(needs_columns(settings)) * ROWS_FOR_COLUMNS)
+    }
+
+    /// Shows `seen` the document that the job would write if this record were its only one.
+    fn preview(&self, mark: Mark, values: &[Value], seen: &mut Seen) -> Result<()> {
+        if self.copies() {
+            return seen.add(&self.document(values)?);
+        }
+        let (mut bytes, mut out) = (Vec::new(), Vec::new());
+        self.push_row(mark, values, &mut bytes);
+        if let Some(row) = Row::at(&bytes, 0) {
+            self.write_output(&bytes[row.key], &bytes[row.value], &mut self.scratch(), &mut out)?;
+        }
+        unframe(&mut &out[..])
+            .map_or(Ok(()), |document| seen.add(RawDocument::from_bytes(document)?))
+    }
+
+    /// The settings that the sample gives: the keys that cut an order into even parts, and Parquet's
+    /// columns. The tasks will report its bad records.
+    pub fn survey(
+        &self,
+        samples: Vec<Box<dyn Source>>,
+        settings: &Settings,
+    ) -> Result<Vec<[String; 2]>> {
+        let (mut keys, mut seen) = (Vec::new(), Seen::default());
+        let mut keep = |mark: Mark, values: &[Value]| {
+            if self.parts_ties {
+                let mut key = Vec::new();
+                self.write_key(mark, values, &mut key);
+                keys.push(key[..key.len().min(KEPT_BYTES)].to_vec());
+            }
+            if needs_columns(settings) {
+                let _ = self.preview(mark, values, &mut seen);
+            }
+            Ok(())
+        };
+        for mut sample in samples {
+            while sample.read(&mut keep, &mut Report::new(OnBadRecord::Skip))? {}
+        }
+        let cuts = [
+            "ferrodoop.internal.cuts".into(),
+            Cuts::from_sample(keys, settings.reducers()).to_string(),
+        ];
+        let columns = needs_columns(settings)
+            .then(|| ["ferrodoop.parquet.schema".into(), seen.columns().to_string()]);
+        Ok([cuts].into_iter().chain(columns).collect())
+    }
+}
