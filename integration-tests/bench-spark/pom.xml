@@ -8,7 +8,7 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>ferrodoop-bench-spark</artifactId>
-  <description>The benchmark's program for the MongoDB Spark connector</description>
+  <description>The benchmark's programs for the MongoDB Spark connector</description>
 
   <properties>
     <spark.version>3.5.8</spark.version>

@@ -1,7 +1,11 @@
 package io.ferrodoop.bench;
 
+import static io.ferrodoop.bench.Inputs.MILLION;
+import static io.ferrodoop.bench.Inputs.describe;
+
 import io.ferrodoop.bench.Comparison.Heading;
 import io.ferrodoop.bench.Comparison.Kind;
+import io.ferrodoop.bench.Inputs.Input;
 import io.ferrodoop.bench.Mongod.Ids;
 import io.ferrodoop.bench.Program.Role;
 import io.ferrodoop.bench.Programs.Needs;
@@ -9,7 +13,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 
 /** What each case runs, and on what. Asking for a case makes its input ready. */
@@ -28,27 +31,23 @@ final class Cases {
           "age-count",
           "age-count-member",
           "age-count-random",
+          "export",
+          "import",
           "mapper",
           "flow-key",
           "collector",
+          "cli",
           "ten-lines",
           "scaling");
 
   private static final String BASELINE = "io.ferrodoop.bench.baseline.";
   private static final String USERS = "io.ferrodoop.bench.users.";
-  private static final int MILLION = 1_000_000;
-  private static final int BRIEF_ROUNDS = 7;
-
-  /** A folder of files, and what to call it. */
-  private record Input(Path folder, String description) {
-    String path() {
-      return folder.toString();
-    }
-  }
 
   private final Programs local;
   private final Programs yarn;
   private final Data data;
+  private final Inputs inputs;
+  private final TransferCases transfers;
   private final Mongod mongod;
   private final int shrink;
   private final int rounds;
@@ -58,6 +57,8 @@ final class Cases {
     this.local = new Programs(root, false);
     this.yarn = new Programs(root, true);
     this.data = data;
+    this.inputs = new Inputs(data, shrink);
+    this.transfers = new TransferCases(local, data, mongod, shrink, rounds);
     this.mongod = mongod;
     this.shrink = shrink;
     this.rounds = rounds;
@@ -65,62 +66,30 @@ final class Cases {
 
   List<Comparison> named(String name) throws IOException, InterruptedException {
     return switch (name) {
-      case "flow" -> List.of(flow(name, usualInput(name, shrink), "table", "combiner", "classic"));
+      case "flow" ->
+          List.of(flow(name, inputs.usualInput(name, shrink), "table", "combiner", "classic"));
       case "flow-many" ->
-          List.of(flow(name, logs(20, 400, 10 * MILLION, ".log", shrink), "table", "combiner"));
-      case "flow-10g" -> List.of(flow(name, tenGigabytes(), "table"));
+          List.of(
+              flow(name, inputs.logs(20, 400, 10 * MILLION, ".log", shrink), "table", "combiner"));
+      case "flow-10g" -> List.of(flow(name, inputs.tenGigabytes(), "table"));
       case "flow-yarn" -> List.of(flowOnYarn(name));
       case "flow-gzip" ->
-          List.of(flow(name, logs(10, 400, MILLION, ".gz", shrink), "table", "combiner"));
+          List.of(flow(name, inputs.logs(10, 400, MILLION, ".gz", shrink), "table", "combiner"));
       case "flow-tiny" ->
-          List.of(flow(name, logs(2, 20_000, 200_000, ".log", shrink), "table", "combiner"));
+          List.of(flow(name, inputs.logs(2, 20_000, 200_000, ".log", shrink), "table", "combiner"));
       case "aggregate", "sort" -> List.of(table(name));
       case "age-count", "age-count-member" -> List.of(ages(name, Ids.ASCENDING));
       case "age-count-random" -> List.of(ages(name, Ids.RANDOM));
+      case "export" -> transfers.exports();
+      case "import" -> List.of(transfers.imports());
       case "mapper" -> mappers();
       case "flow-key" -> List.of(flowKey(name));
       case "collector" -> collectors();
+      case "cli" -> new CliCases(yarn, data, shrink, rounds).all();
       case "ten-lines" -> tenLines();
       case "scaling" -> List.of(scaling("flow"), scaling("aggregate"), scaling("sort"));
       default -> throw new IllegalArgumentException("there is no case " + name);
     };
-  }
-
-  private Input logs(int millions, int files, int phones, String ending, int by)
-      throws IOException {
-    int lines = millions * MILLION / by;
-    int count = Math.max(1, files / by);
-    return new Input(
-        data.logs(lines, count, phones / by, ending),
-        describe(
-            "%,d lines in %,d %s, %,d phones",
-            lines, count, ending.equals(".gz") ? "gzip files" : "files", phones / by));
-  }
-
-  private Input rows(int rows, int keys, int by) throws IOException {
-    return new Input(
-        data.table(rows / by, Math.max(1, 40 / by), keys / by),
-        describe("%,d rows of 12 fields, %,d string keys", rows / by, keys / by));
-  }
-
-  private Input usualInput(String command, int by) throws IOException {
-    return switch (command) {
-      case "aggregate" -> rows(10 * MILLION, MILLION, by);
-      case "sort" -> rows(5 * MILLION, 5 * MILLION, by);
-      default -> logs(20, 400, MILLION, ".log", by);
-    };
-  }
-
-  private Input tenGigabytes() throws IOException {
-    return logs(100, 2000, MILLION, ".log", shrink);
-  }
-
-  private Path tenLogLines() throws IOException {
-    return data.logs(10, 1, 5, ".log");
-  }
-
-  private static String describe(String format, Object... values) {
-    return String.format(Locale.ROOT, format, values);
   }
 
   /** The command on the local runner, with the options that the baselines' work amounts to. */
@@ -136,7 +105,7 @@ final class Cases {
   /** Empty jobs of the command's shape. On the local runner, flow's first has a reducer a core. */
   private Program empty(String command) throws IOException {
     return local.empty(
-        tenLogLines().toString(), command.equals("flow") ? Programs.CORES + ",1" : "1");
+        inputs.tenLogLines().toString(), command.equals("flow") ? Programs.CORES + ",1" : "1");
   }
 
   private Comparison compare(String title, String input, Kind kind, Program... programs) {
@@ -156,34 +125,34 @@ final class Cases {
     for (String variant : variants) {
       programs.add(javaFlow(local, variant, logs.path()));
     }
-    programs.add(Programs.duckDb("flow", logs.path()));
+    programs.add(DuckDb.doing("flow", logs.path()));
     programs.add(empty("flow"));
-    return compare(title, logs.description, Kind.FILES, programs.toArray(Program[]::new));
+    return compare(title, logs.description(), Kind.FILES, programs.toArray(Program[]::new));
   }
 
   private Comparison flowOnYarn(String title) throws IOException {
-    Input logs = tenGigabytes();
+    Input logs = inputs.tenGigabytes();
     Storage hdfs = Storage.cluster();
-    String copy = hdfs.copyOf(logs.folder);
+    String copy = hdfs.copyOf(logs.folder());
     return compare(
         title,
-        logs.description + ", on HDFS and YARN",
+        logs.description() + ", on HDFS and YARN",
         Kind.YARN,
         yarn.ferrodoop("flow", copy),
         javaFlow(yarn, "table", copy),
-        yarn.empty(hdfs.copyOf(tenLogLines()), "1,1"));
+        yarn.empty(hdfs.copyOf(inputs.tenLogLines()), "1,1"));
   }
 
   private Comparison table(String command) throws IOException {
-    Input rows = usualInput(command, shrink);
+    Input rows = inputs.usualInput(command, shrink);
     return compare(
         command,
-        rows.description,
+        rows.description(),
         Kind.FILES,
         ours(command, rows.path()),
         local.job(
             "Tuned Java", Role.JAVA, Needs.NOTHING, BASELINE + "TunedTable", command, rows.path()),
-        Programs.duckDb(command, rows.path()),
+        DuckDb.doing(command, rows.path()),
         empty(command));
   }
 
@@ -216,7 +185,7 @@ final class Cases {
       programs.add(
           local.job(
               "mongo-hadoop", Role.PEER, Needs.MONGO_HADOOP, BASELINE + "MongoHadoopAges", uri));
-      programs.add(local.spark(uri));
+      programs.add(local.spark("ConnectorAges", uri));
     }
     programs.add(empty("age-count"));
     return compare(title, describePeople(ids), Kind.MONGODB, programs.toArray(Program[]::new));
@@ -242,11 +211,11 @@ final class Cases {
   }
 
   private Comparison flowKey(String title) throws IOException {
-    Input logs = logs(5, 400, MILLION, ".log", shrink);
+    Input logs = inputs.logs(5, 400, MILLION, ".log", shrink);
     String job = USERS + "FlowKeyJob";
     return compare(
         title,
-        logs.description,
+        logs.description(),
         Kind.FILES,
         local.job("Ferrodoop", Role.FERRODOOP, Needs.FERRODOOP, job, "ferrodoop", logs.path()),
         local.job("Classic Java", Role.JAVA, Needs.NOTHING, job, "classic", logs.path()),
@@ -256,7 +225,7 @@ final class Cases {
   private List<Comparison> collectors() throws IOException {
     int words = 20 * MILLION / shrink;
     int rows = 5 * MILLION / shrink;
-    Input logs = logs(5, 400, MILLION, ".log", shrink);
+    Input logs = inputs.logs(5, 400, MILLION, ".log", shrink);
     Input text = new Input(data.words(words), describe("%,d words", words));
     Input tera = new Input(data.teraRows(rows), describe("%,d rows of 100 bytes", rows));
     return List.of(
@@ -287,7 +256,7 @@ final class Cases {
                 Stream.concat(Stream.of(settings), Stream.of(arguments)).toArray(String[]::new));
     return compare(
         "collector: " + title,
-        input.description,
+        input.description(),
         Kind.FILES,
         part.with("Ferrodoop", Role.FERRODOOP, ours, "-Dferrodoop.collector.strict=true"),
         part.with("Hadoop's collector", Role.JAVA),
@@ -308,36 +277,36 @@ final class Cases {
     String uri = mongod.people(10, Ids.ASCENDING);
     return List.of(
         brief("age-count", "10 documents", uri, tunedAges(uri)),
-        brief("flow-sum", tenLogLines()),
+        brief("flow-sum", inputs.tenLogLines()),
         brief("flow-sort", data.totals(10)),
-        brief("flow", tenLogLines()),
+        brief("flow", inputs.tenLogLines()),
         brief("aggregate", data.table(10, 1, 5)),
         brief("sort", data.table(10, 1, 10)));
   }
 
   private Comparison brief(String command, Path lines) throws IOException {
-    return brief(command, "10 lines", lines.toString(), Programs.duckDb(command, lines.toString()));
+    return brief(command, "10 lines", lines.toString(), DuckDb.doing(command, lines.toString()));
   }
 
   private Comparison brief(String command, String description, String input, Program check)
       throws IOException {
     return new Comparison(
         new Heading("ten-lines: " + command, description, Kind.FILES),
-        rounds == 1 ? 1 : BRIEF_ROUNDS,
+        Comparison.briefRounds(rounds),
         List.of(empty(command), ours(command, input), check.asCheck()));
   }
 
   private Comparison scaling(String command) throws IOException {
-    Input small = usualInput(command, 10 * shrink);
-    Input large = usualInput(command, shrink);
+    Input small = inputs.usualInput(command, 10 * shrink);
+    Input large = inputs.usualInput(command, shrink);
     return compare(
         "scaling: " + command,
-        "10x is " + large.description,
+        "10x is " + large.description(),
         Kind.FILES,
         ours(command, small.path()).asking("1x"),
         ours(command, large.path()).asking("10x"),
-        Programs.duckDb(command, small.path()).asCheck().asking("1x"),
-        Programs.duckDb(command, large.path()).asCheck().asking("10x"),
+        DuckDb.doing(command, small.path()).asCheck().asking("1x"),
+        DuckDb.doing(command, large.path()).asCheck().asking("10x"),
         empty(command));
   }
 }

@@ -17,6 +17,10 @@ final class Chart {
   private static final int WIDTH = 820;
   private static final int LEFT = 200;
   private static final int LONGEST_BAR = 400;
+
+  /** No bar is longer than that of this ratio, so that the short ones can still be told apart. */
+  private static final int MOST_DRAWN = 15;
+
   private static final int TOP = 62;
   private static final int BAR = 16;
   private static final int GAP = 10;
@@ -38,9 +42,14 @@ final class Chart {
         contests.stream()
             .flatMap(table -> rivals(table).stream().map(table::speedAgainst))
             .reduce(1.0, Math::max);
-    double unit = LONGEST_BAR / most;
+    double unit = LONGEST_BAR / Math.min(most, MOST_DRAWN);
 
-    text(LEFT, 18, "start", "How many times as fast Ferrodoop is");
+    text(
+        LEFT,
+        18,
+        "start",
+        "How many times as fast Ferrodoop is"
+            + (most > MOST_DRAWN ? " (bars stop at " + MOST_DRAWN + "x)" : ""));
     key(LEFT, JAVA, "as the best Java");
     key(LEFT + 160, PEER, "as the best peer");
     int y = TOP;
@@ -53,9 +62,10 @@ final class Chart {
         double speed = table.speedAgainst(rival);
         boolean java = rival.role() == Role.JAVA;
         String label = Table.times(speed) + (java ? "" : " " + rival.program());
+        double drawn = Math.min(speed, MOST_DRAWN);
         // A short bar's label starts beyond the line at 1x.
-        bar(LEFT, y, speed * unit, java ? JAVA : PEER);
-        text(LEFT + Math.max(speed, 1) * unit + 6, y + 12, "start", label);
+        bar(LEFT, y, drawn * unit, java ? JAVA : PEER);
+        text(LEFT + Math.max(drawn, 1) * unit + 6, y + 12, "start", label);
         y += BAR;
       }
       y += GAP;

@@ -3,12 +3,15 @@ package io.ferrodoop.bench;
 import java.util.List;
 
 /** Programs that run in turn, and make one table. Its ratios are to the first of them. */
-record Comparison(Heading heading, int rounds, List<Program> programs) {
+record Comparison(Heading heading, int rounds, List<Program> programs, Result result) {
+  private static final int BRIEF_ROUNDS = 7;
+
   /** Where the programs' work is done, which decides what is counted. */
   enum Kind {
     FILES(""),
     YARN(" CPU is the whole machine's, and memory is not counted."),
     MONGODB(" CPU and memory are the client's."),
+    CLI(" CPU is that of the client and of cksum, and memory is the client's."),
     MAPPER(" The figure is the client's CPU.");
 
     final String note;
@@ -23,4 +26,13 @@ record Comparison(Heading heading, int rounds, List<Program> programs) {
   }
 
   record Heading(String title, String input, Kind kind) {}
+
+  Comparison(Heading heading, int rounds, List<Program> programs) {
+    this(heading, rounds, programs, Result.BYTES);
+  }
+
+  /** The rounds for programs that end in about a second, whose times vary more. */
+  static int briefRounds(int rounds) {
+    return rounds == 1 ? 1 : BRIEF_ROUNDS;
+  }
 }

@@ -2,6 +2,8 @@ package io.ferrodoop.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.ferrodoop.io.FlowBean;
+import java.io.BufferedOutputStream;
 import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -15,6 +17,12 @@ import java.nio.file.Path;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.io.SequenceFile;
+import org.apache.hadoop.io.Text;
+import org.bson.ByteBuf;
+import org.bson.RawBsonDocument;
 
 /**
  * Seeded inputs. Each file has the same number of lines. They are written once, and found again by
@@ -29,6 +37,10 @@ final class Data {
 
   private interface Rows {
     void append(long number, SplittableRandom random, StringBuilder line);
+  }
+
+  private interface Contents {
+    void write(Path folder) throws IOException;
   }
 
   private final Path root;
@@ -135,16 +147,72 @@ final class Data {
         });
   }
 
+  /** One SequenceFile of phones and their FlowBeans, at 44 bytes a record. */
+  Path flowBeans(int phones) throws IOException {
+    return ensure(
+        "beans-" + phones + ".seq",
+        folder -> {
+          SplittableRandom random = new SplittableRandom(0);
+          try (OutputStream file =
+                  new BufferedOutputStream(Files.newOutputStream(onlyFile(folder)));
+              SequenceFile.Writer out =
+                  SequenceFile.createWriter(
+                      new Configuration(),
+                      SequenceFile.Writer.stream(new FSDataOutputStream(file, null)),
+                      SequenceFile.Writer.keyClass(Text.class),
+                      SequenceFile.Writer.valueClass(FlowBean.class),
+                      SequenceFile.Writer.compression(SequenceFile.CompressionType.NONE))) {
+            FlowBean flow = new FlowBean();
+            for (int user = 0; user < phones; user++) {
+              flow.set(random.nextInt(1_000_000), random.nextInt(10_000_000));
+              out.append(new Text(Long.toString(phone(user))), flow);
+            }
+          }
+        });
+  }
+
+  /** One file, as mongodump would write the collection of orders. */
+  Path dumpOfOrders(int count) throws IOException {
+    return ensure(
+        "orders-" + count + ".bson",
+        folder -> {
+          try (OutputStream out =
+              new BufferedOutputStream(Files.newOutputStream(onlyFile(folder)))) {
+            for (int from = 0; from < count; from += Documents.BATCH) {
+              for (RawBsonDocument order : Documents.ORDERS.batch(from, count)) {
+                ByteBuf bytes = order.getByteBuffer();
+                out.write(bytes.array(), bytes.position(), bytes.remaining());
+              }
+            }
+          }
+        });
+  }
+
+  /** The file of an input that has one. */
+  static Path onlyFile(Path folder) {
+    return file(folder, 0);
+  }
+
+  private static Path file(Path folder, int number) {
+    return folder.resolve(number + "-" + folder.getFileName());
+  }
+
   private Path ensure(String name, int lines, int files, String header, Rows rows)
       throws IOException {
+    return ensure(
+        name,
+        folder ->
+            IntStream.range(0, files)
+                .parallel()
+                .forEach(
+                    number -> write(file(folder, number), number, lines / files, header, rows)));
+  }
+
+  private Path ensure(String name, Contents contents) throws IOException {
     Path folder = root.resolve(name);
     Path done = folder.resolve("_done");
     if (!Files.exists(done)) {
-      Files.createDirectories(folder);
-      IntStream.range(0, files)
-          .parallel()
-          .forEach(
-              file -> write(folder.resolve(file + "-" + name), file, lines / files, header, rows));
+      contents.write(Files.createDirectories(folder));
       Files.createFile(done);
     }
     warm(folder);

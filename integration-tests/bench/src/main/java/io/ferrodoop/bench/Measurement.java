@@ -16,24 +16,41 @@ record Measurement(double wall, double cpu, double peakMb, double mongodCpu) {
 
   static final Clock NOT_COUNTED = () -> Double.NaN;
 
-  static Measurement of(ProcessBuilder command, Path log, Clock cpu, Clock mongodCpu)
+  /** A run of fewer seconds has too few samples of its memory. */
+  private static final double TOO_SHORT = 0.1;
+
+  /** Runs a pipeline. The memory is that of its first command. */
+  static Measurement of(List<ProcessBuilder> pipeline, Path log, Clock cpu, Clock mongodCpu)
       throws IOException, InterruptedException {
-    command.redirectErrorStream(true).redirectOutput(log.toFile());
+    ProcessBuilder command = pipeline.get(0);
+    if (pipeline.size() == 1) {
+      command.redirectErrorStream(true).redirectOutput(log.toFile());
+    } else {
+      command.redirectError(log.toFile());
+    }
     double cpuBefore = cpu.read();
     double mongodBefore = mongodCpu.read();
     long start = System.nanoTime();
-    Process process = command.start();
+    List<Process> processes = ProcessBuilder.startPipeline(pipeline);
+    Process process = processes.get(0);
     double peakMb = 0;
     // The wait ends as soon as the process does, so its period does not round the wall time.
     do {
       peakMb = Math.max(peakMb, Proc.peakMb(process.pid()));
     } while (!process.waitFor(20, TimeUnit.MILLISECONDS));
+    for (Process each : processes) {
+      each.waitFor();
+    }
     double wall = (System.nanoTime() - start) / 1e9;
     if (process.exitValue() != 0) {
       throw new IOException(
           String.join(" ", command.command()) + " failed:\n" + Files.readString(log));
     }
-    return new Measurement(wall, cpu.read() - cpuBefore, peakMb, mongodCpu.read() - mongodBefore);
+    return new Measurement(
+        wall,
+        cpu.read() - cpuBefore,
+        wall < TOO_SHORT ? Double.NaN : peakMb,
+        mongodCpu.read() - mongodBefore);
   }
 
   Measurement withoutMemory() {

@@ -3,23 +3,17 @@ package io.ferrodoop.bench;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.CountOptions;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.InsertManyOptions;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.SplittableRandom;
-import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
-import org.bson.BsonBinaryWriter;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
-import org.bson.io.BasicOutputBuffer;
-import org.bson.types.ObjectId;
 
 /** A mongod, and the seeded collections in it. They last as long as its data does. */
 final class Mongod {
@@ -28,8 +22,7 @@ final class Mongod {
     RANDOM
   }
 
-  private static final int BATCH = 20_000;
-  private static final String NOTE = "n".repeat(160);
+  private static final String DATABASE = "bench";
   private static final double IDLE_CPU = 0.05;
 
   private final String server;
@@ -66,26 +59,63 @@ final class Mongod {
     return Proc.cpu(pid);
   }
 
-  /**
-   * Returns the URI of a collection of people of about 240 bytes each, once it is on disk, its
-   * documents and index are in the server's cache, and the server is idle.
-   */
   String people(int count, Ids ids) throws IOException, InterruptedException {
     String name = "people_" + ids.name().toLowerCase(Locale.ROOT) + "_" + count;
+    return ensure(name, count, Documents.people(ids));
+  }
+
+  String orders(int count) throws IOException, InterruptedException {
+    return ensure("orders_" + count, count, Documents.ORDERS);
+  }
+
+  /**
+   * Returns the URI of a collection once it is on disk, its documents and index are in the server's
+   * cache, and the server is idle.
+   */
+  private String ensure(String name, int count, Documents documents)
+      throws IOException, InterruptedException {
     try (MongoClient client = connect()) {
       initiate(client);
-      MongoCollection<RawBsonDocument> people =
-          client.getDatabase("bench").getCollection(name, RawBsonDocument.class);
-      if (people.estimatedDocumentCount() != count) {
-        people.drop();
-        load(people, count, ids);
+      MongoCollection<RawBsonDocument> collection =
+          client.getDatabase(DATABASE).getCollection(name, RawBsonDocument.class);
+      if (collection.estimatedDocumentCount() != count) {
+        collection.drop();
+        load(collection, count, documents);
         command(client, "fsync");
       }
-      people.countDocuments(Filters.eq("age", -1));
-      people.countDocuments(new Document(), new CountOptions().hint(new Document("_id", 1)));
+      collection.countDocuments(Filters.eq("absent", -1));
+      collection.countDocuments(new Document(), new CountOptions().hint(new Document("_id", 1)));
     }
     awaitIdle();
-    return server + "/bench." + name + options;
+    return uri(name);
+  }
+
+  /** Drops a collection, and returns its URI once the server has nothing left to write. */
+  String dropped(String name) throws IOException, InterruptedException {
+    try (MongoClient client = connect()) {
+      client.getDatabase(DATABASE).getCollection(name).drop();
+      command(client, "fsync");
+    }
+    awaitIdle();
+    return uri(name);
+  }
+
+  /** The server's hash of a collection's documents in the order of their ids. */
+  String digest(String name, int expected) throws IOException {
+    try (MongoClient client = connect()) {
+      MongoDatabase database = client.getDatabase(DATABASE);
+      long count = database.getCollection(name).estimatedDocumentCount();
+      if (count != expected) {
+        throw new IOException(uri(name) + " has " + count + " documents, and not " + expected);
+      }
+      return database
+          .runCommand(new Document("dbHash", 1).append("collections", List.of(name)))
+          .getString("md5");
+    }
+  }
+
+  private String uri(String name) {
+    return server + "/" + DATABASE + "." + name + options;
   }
 
   private static Document command(MongoClient client, String name) {
@@ -103,50 +133,22 @@ final class Mongod {
     throw new IOException("mongod is still busy after five minutes");
   }
 
-  /** The cores take batches in order, so that storage order stays close to the people's order. */
-  private static void load(MongoCollection<RawBsonDocument> people, int count, Ids ids) {
+  /**
+   * The cores take batches in order, so that storage order stays close to that of their numbers.
+   */
+  private static void load(
+      MongoCollection<RawBsonDocument> collection, int count, Documents documents) {
     AtomicInteger next = new AtomicInteger();
     IntStream.range(0, Runtime.getRuntime().availableProcessors())
         .parallel()
         .forEach(
             core -> {
-              for (int from = next.getAndAdd(BATCH); from < count; from = next.getAndAdd(BATCH)) {
-                people.insertMany(
-                    batch(from, Math.min(count, from + BATCH), ids),
-                    new InsertManyOptions().ordered(false));
+              for (int from = next.getAndAdd(Documents.BATCH);
+                  from < count;
+                  from = next.getAndAdd(Documents.BATCH)) {
+                collection.insertMany(
+                    documents.batch(from, count), new InsertManyOptions().ordered(false));
               }
             });
-  }
-
-  /** One in fifty has no age. The others' are doubles, as the shell stores them. */
-  private static List<RawBsonDocument> batch(int from, int to, Ids ids) {
-    SplittableRandom random = new SplittableRandom(from);
-    List<RawBsonDocument> batch = new ArrayList<>(to - from);
-    for (int number = from; number < to; number++) {
-      BasicOutputBuffer bytes = new BasicOutputBuffer(320);
-      try (BsonBinaryWriter person = new BsonBinaryWriter(bytes)) {
-        person.writeStartDocument();
-        if (ids == Ids.RANDOM) {
-          person.writeString("_id", new UUID(random.nextLong(), random.nextLong()).toString());
-        } else {
-          person.writeObjectId("_id", objectId(number));
-        }
-        person.writeString("name", Long.toString(random.nextLong(), 36));
-        if (random.nextInt(50) > 0) {
-          person.writeDouble("age", random.nextInt(100));
-        }
-        person.writeString("sex", random.nextBoolean() ? "F" : "M");
-        person.writeString("note", NOTE);
-        person.writeEndDocument();
-        batch.add(new RawBsonDocument(bytes.getInternalBuffer(), 0, bytes.getPosition()));
-      }
-    }
-    return batch;
-  }
-
-  /** As one client would make them, at a thousand a second. */
-  private static ObjectId objectId(int number) {
-    return new ObjectId(
-        ByteBuffer.allocate(12).putInt(1_700_000_000 + number / 1000).putLong(number).array());
   }
 }

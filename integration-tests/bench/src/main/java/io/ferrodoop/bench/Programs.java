@@ -1,10 +1,7 @@
 package io.ferrodoop.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.ferrodoop.bench.Program.Role;
 import io.ferrodoop.bench.baseline.EmptyJobs;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,19 +45,9 @@ final class Programs {
           "mapreduce.job.reduce.slowstart.completedmaps=1",
           "mapreduce.client.completion.pollinterval=100");
 
+  private static final String FILE_BUFFER = "io.file.buffer.size=131072";
   private static final List<String> EVERYWHERE =
-      List.of("mapreduce.reduce.input.buffer.percent=0.7", "io.file.buffer.size=131072");
-
-  private static final String LOG_COLUMNS =
-      "stamp: 'BIGINT', phone: 'BIGINT', mac: 'TEXT', ip: 'TEXT', site: 'TEXT', kind: 'TEXT',"
-          + " sent: 'INT', received: 'INT', up: 'INT', down: 'INT', status: 'INT'";
-  private static final String TOTALS_COLUMNS = "phone: 'BIGINT', up: 'INT', down: 'INT'";
-  private static final String TABLE_COLUMNS =
-      "who: 'TEXT', bytes: 'INT', a: 'TEXT', b: 'TEXT', c: 'TEXT', d: 'TEXT', e: 'TEXT',"
-          + " f: 'TEXT', g: 'TEXT', h: 'TEXT', i: 'TEXT', j: 'TEXT'";
-  private static final String SUMS =
-      "SELECT phone, sum(up)::BIGINT, sum(down)::BIGINT, (sum(up) + sum(down))::BIGINT AS total"
-          + " FROM %s GROUP BY phone ORDER BY ";
+      List.of("mapreduce.reduce.input.buffer.percent=0.7", FILE_BUFFER);
 
   private final Path root;
   private final boolean onYarn;
@@ -119,7 +106,8 @@ final class Programs {
     };
   }
 
-  Program spark(String uri) {
+  /** A program of the module bench-spark. */
+  Program spark(String main, String uri) {
     String build = root + "/integration-tests/bench-spark/target/";
     return new Program(
         "MongoDB Spark connector",
@@ -131,52 +119,32 @@ final class Programs {
                 "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
                 "-cp",
                 build + "bench-spark.jar:" + build + "dependency/*",
-                "io.ferrodoop.bench.spark.ConnectorAges",
+                "io.ferrodoop.bench.spark." + main,
                 uri,
                 out));
   }
 
-  /** DuckDB doing the work of a Ferrodoop command. It is told the files' layout and types. */
-  static Program duckDb(String command, String folder) throws IOException {
-    String query =
-        switch (command) {
-          case "flow" -> SUMS.formatted(csv(folder, false, LOG_COLUMNS)) + "total DESC, phone";
-          case "flow-sum" -> SUMS.formatted(csv(folder, false, LOG_COLUMNS)) + "phone";
-          case "flow-sort" ->
-              "SELECT *, up + down AS total FROM %s ORDER BY total DESC, phone"
-                  .formatted(csv(folder, false, TOTALS_COLUMNS));
-          case "aggregate" ->
-              "SELECT who, count(*), sum(bytes)::BIGINT FROM %s GROUP BY who ORDER BY who"
-                  .formatted(csv(folder, true, TABLE_COLUMNS));
-          case "sort" ->
-              "SELECT * FROM %s ORDER BY who".formatted(csv(folder, true, TABLE_COLUMNS));
-          default -> throw new IllegalArgumentException("there is no query for " + command);
-        };
+  /** The command-line program, which starts no JVM. */
+  Program cat(String file) {
     return new Program(
-        "DuckDB " + duckDbVersion(),
-        Role.PEER,
-        out ->
-            duckDbRunning(
-                "SET threads = %d; COPY (%s) TO %s (FORMAT csv, DELIMITER '\t', HEADER false)"
-                    .formatted(CORES, query, quoted(out))));
+        "Ferrodoop",
+        Role.FERRODOOP,
+        out -> new ProcessBuilder(root + "/dist/ferrodoop", "cat", file));
   }
 
-  private static String csv(String folder, boolean header, String columns) {
-    return "read_csv(%s, delim = '\t', quote = '', auto_detect = false, header = %b, columns = {%s})"
-        .formatted(quoted(folder + "/[0-9]*"), header, columns);
-  }
-
-  private static String quoted(String text) {
-    return "'" + text.replace("'", "''") + "'";
-  }
-
-  private static String duckDbVersion() throws IOException {
-    Process process = duckDbRunning("SELECT ltrim(version(), 'v')").start();
-    return new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-  }
-
-  private static ProcessBuilder duckDbRunning(String sql) {
-    return new ProcessBuilder(
-        System.getenv("FERRODOOP_DUCKDB"), "-init", "/dev/null", "-list", "-noheader", "-c", sql);
+  /** A command of {@code hadoop fs}. Only {@code -text} needs the classes of our records. */
+  Program shell(String command, String file) {
+    return new Program(
+        "hadoop fs " + command,
+        Role.JAVA,
+        out -> {
+          ProcessBuilder process =
+              new ProcessBuilder(root + "/scripts/hadoop", "fs", "-D" + FILE_BUFFER, command, file);
+          process.environment().remove("HADOOP_CLASSPATH");
+          if (command.equals("-text")) {
+            process.environment().put("HADOOP_CLASSPATH", root + "/" + Needs.FERRODOOP.jars);
+          }
+          return process;
+        });
   }
 }

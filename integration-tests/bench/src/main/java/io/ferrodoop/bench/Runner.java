@@ -18,6 +18,7 @@ final class Runner {
 
   private final Comparison comparison;
   private final Kind kind;
+  private final Result result;
   private final Mongod mongod;
   private final Path log;
   private final Storage storage;
@@ -27,6 +28,7 @@ final class Runner {
   Runner(Comparison comparison, Mongod mongod, Path work) throws IOException {
     this.comparison = comparison;
     this.kind = comparison.heading().kind();
+    this.result = comparison.result();
     this.mongod = mongod;
     this.log = work.resolve("log");
     this.storage = kind == Kind.YARN ? Storage.cluster() : Storage.local(work);
@@ -51,7 +53,7 @@ final class Runner {
         }
       }
     }
-    storage.emptied("run");
+    result.clear(storage);
 
     List<Row> rows = new ArrayList<>();
     for (Program program : comparison.programs()) {
@@ -69,12 +71,12 @@ final class Runner {
   }
 
   private Measurement runOnce(Program program) throws IOException, InterruptedException {
-    String out = storage.emptied("run") + "/out";
+    String out = result.clear(storage);
     // No program should share the machine with the writing of what came before it.
     new ProcessBuilder("sync").start().waitFor();
     Measurement measurement =
         Measurement.of(
-            program.launch().apply(out),
+            result.pipeline(program.launch().apply(out), out),
             log,
             kind == Kind.YARN ? Proc::machineCpu : Proc::childrenCpu,
             kind.hasMongod() && program.role() != Role.EMPTY
@@ -82,7 +84,8 @@ final class Runner {
                 : Measurement.NOT_COUNTED);
 
     Answer answer =
-        new Answer(program.name(), program.role() == Role.PART ? "none" : storage.digest(out));
+        new Answer(
+            program.name(), program.role() == Role.PART ? "none" : result.digest(storage, out));
     Answer first = answers.computeIfAbsent(program.question(), question -> answer);
     if (!first.digest.equals(answer.digest)) {
       throw new IOException(

@@ -61,17 +61,20 @@ final class Storage {
 
   /** The SHA-256 of a result: of one file, or of all of a folder's parts in their order. */
   String digest(String result) throws IOException {
-    MessageDigest digest;
-    try {
-      digest = MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException e) {
-      throw new IOException(e);
-    }
+    MessageDigest digest = sha256();
     if (read(new Path(result), new DigestOutputStream(OutputStream.nullOutputStream(), digest))
         == 0) {
       throw new IOException(result + " is empty");
     }
     return HexFormat.of().formatHex(digest.digest());
+  }
+
+  static MessageDigest sha256() {
+    try {
+      return MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   private long read(Path path, OutputStream out) throws IOException {

@@ -59,7 +59,7 @@ record Table(List<Row> rows) {
           List.of(
                   row.program(),
                   Integer.toString(row.runs()),
-                  number("%.2f", its.wall()),
+                  number(its.wall() < 0.1 ? "%.3f" : "%.2f", its.wall()),
                   number("%.2fx", its.wall() / first.wall()),
                   number("%.2f", its.cpu()),
                   number("%.2fx", its.cpu() / first.cpu()),
@@ -109,7 +109,9 @@ record Table(List<Row> rows) {
 
   private String seconds(Role role) {
     String unit = heading().kind() == Comparison.Kind.MAPPER ? " s of CPU" : " s";
-    return of(role).map(row -> number("%.1f", row.figure()) + unit).orElse("");
+    return of(role)
+        .map(row -> number(row.figure() < 0.1 ? "%.3f" : "%.1f", row.figure()) + unit)
+        .orElse("");
   }
 
   private String ratio(Role role) {
@@ -121,7 +123,7 @@ record Table(List<Row> rows) {
   }
 
   private static String number(String format, double value) {
-    return Double.isNaN(value) ? "" : String.format(Locale.ROOT, format, value);
+    return Double.isFinite(value) ? String.format(Locale.ROOT, format, value) : "";
   }
 
   private static String grid(List<List<String>> cells) {

@@ -3,29 +3,15 @@ package io.ferrodoop.bench.spark;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * The age count with the MongoDB Spark connector. The given schema spares it a sample, and becomes
- * its projection. Arguments: the collection's URI, and the output folder.
+ * The age count with the MongoDB Spark connector. Arguments: the collection's URI, and the output
+ * folder.
  */
 public final class ConnectorAges {
   private ConnectorAges() {}
 
   public static void main(String[] args) {
-    int cores = Runtime.getRuntime().availableProcessors();
-    try (SparkSession spark =
-        SparkSession.builder()
-            .master("local[" + cores + "]")
-            .config("spark.driver.host", "127.0.0.1")
-            .config("spark.ui.enabled", false)
-            .config("spark.log.level", "WARN")
-            .config("spark.sql.shuffle.partitions", 1)
-            .getOrCreate()) {
-      spark
-          .read()
-          .format("mongodb")
-          .option("connection.uri", args[0])
-          .option("partitioner.options.partition.size", 128)
-          .schema("age double")
-          .load()
+    try (SparkSession spark = Connector.session()) {
+      Connector.read(spark, args[0], "age double")
           .selectExpr("int(age) as age")
           .groupBy("age")
           .count()

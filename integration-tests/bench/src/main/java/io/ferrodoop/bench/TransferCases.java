@@ -1,0 +1,77 @@
+package io.ferrodoop.bench;
+
+import io.ferrodoop.bench.Comparison.Heading;
+import io.ferrodoop.bench.Comparison.Kind;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The cases that move a collection of orders out of MongoDB, and into it. */
+final class TransferCases {
+  /** Every value of an order, in a form that does not depend on a column's width. */
+  private static final String ORDER_COLUMNS =
+      "_id, customer, status, epoch_ms(placed), total::DECIMAL(38, 2), items::BIGINT, weight,"
+          + " paid, address.street, address.city, address.zip::BIGINT, tags";
+
+  private static final String IMPORTED = "imported";
+
+  private final Programs local;
+  private final Data data;
+  private final Mongod mongod;
+  private final int count;
+  private final int rounds;
+
+  TransferCases(Programs local, Data data, Mongod mongod, int shrink, int rounds) {
+    this.local = local;
+    this.data = data;
+    this.mongod = mongod;
+    this.count = 10_000_000 / shrink;
+    this.rounds = rounds;
+  }
+
+  List<Comparison> exports() throws IOException, InterruptedException {
+    String uri = mongod.orders(count);
+    return List.of(
+        export(
+            "parquet",
+            uri,
+            local.spark("ConnectorParquet", uri),
+            (storage, out) -> Exports.ofParquet(out, ORDER_COLUMNS)),
+        export("jsonl", uri, MongoTools.export(uri), (storage, out) -> Exports.ofJsonLines(out)),
+        export("bson", uri, MongoTools.dump(uri), (storage, out) -> Exports.ofBson(out)));
+  }
+
+  private Comparison export(String format, String uri, Program peer, Result result) {
+    return new Comparison(
+        heading("export: " + format, ""),
+        rounds,
+        List.of(local.ferrodoop("export", "--format", format, uri), peer),
+        result);
+  }
+
+  Comparison imports() throws IOException {
+    String file = Data.onlyFile(data.dumpOfOrders(count)).toString();
+    List<Program> programs =
+        new ArrayList<>(List.of(local.ferrodoop("import", file), MongoTools.restore(file, 1)));
+    if (Programs.CORES > 1) {
+      programs.add(MongoTools.restore(file, Programs.CORES));
+    }
+    Result collection =
+        new Result() {
+          @Override
+          public String clear(Storage storage) throws IOException, InterruptedException {
+            return mongod.dropped(IMPORTED);
+          }
+
+          @Override
+          public String digest(Storage storage, String out) throws IOException {
+            return mongod.digest(IMPORTED, count);
+          }
+        };
+    return new Comparison(heading("import", " in one .bson file"), rounds, programs, collection);
+  }
+
+  private Heading heading(String title, String where) {
+    return new Heading(title, Inputs.describe("%,d orders%s", count, where), Kind.MONGODB);
+  }
+}
