@@ -6,7 +6,7 @@ use ferrodoop_engine::source::Report;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [choice, cut, blocks @ ..] = data else { return };
-    let (pipeline, _) = ferrodoop_fuzz::job(*choice).expect("these are valid");
+    let (pipeline, _) = ferrodoop_fuzz::job(choice % 7).expect("these are valid");
     let (first, second) = blocks.split_at(blocks.len().min(usize::from(*cut)));
     let (mut reduce, mut report) = (Reduce::new(pipeline), Report::default());
     let _ = [first, second, &[]]

@@ -1,3 +1,4 @@
+//! Dumps and JSON.
 #![no_main]
 
 use ferrodoop_engine::document::{self, json};

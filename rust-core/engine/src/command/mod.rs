@@ -219,7 +219,7 @@ mod tests {
 
     #[test]
     fn wrong_usage_never_shows_a_password() {
-        for line in ["flow URI out", "age-count a b URI", "URI", "age-count --reducers=URI a b"] {
+        for line in ["flow URI out", "age-count a b --rejected URI", "URI", "age-count --reducers=URI a b"] {
             let error =
                 run(&line.replace("URI", "mongodb://me:s3cret@host/a.b")).unwrap_err().to_string();
             assert!(error.contains("me:***@host") && !error.contains("s3cret"), "{error}");

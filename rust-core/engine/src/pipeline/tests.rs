@@ -1,5 +1,6 @@
 //! Whole jobs against plain collections, with a sort of the blocks in the place of Hadoop's shuffle.
 
+use crate::source::Source;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 

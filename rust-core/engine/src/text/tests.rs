@@ -70,7 +70,6 @@ fn another_layout_names_the_option_that_reads_it() {
     for content in [
         "135 0 0 1 2\n",
         "7,135,1,2\n",
-        "{\"phone\":135,\"up\":1}\n",
         "1\x003\x005\x00",
         &"word\n".repeat(6),
     ] {

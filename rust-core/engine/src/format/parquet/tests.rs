@@ -38,7 +38,7 @@ fn file(
 
 fn rows(lines: &[&str], schema: &str, on_misfit: &str) -> (Vec<String>, Report) {
     let (file, report) = file(&parsed(lines), schema, on_misfit);
-    (file.into_iter().map(|row| row.unwrap().to_string()).collect(), report)
+    (file.get_row_iter(None).unwrap().map(|row| row.unwrap().to_string()).collect(), report)
 }
 
 #[test]
