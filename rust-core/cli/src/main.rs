@@ -1,84 +1,129 @@
 //! `ferrodoop`: looks at a job's output, on HDFS or in a local folder, with no JVM.
 
+mod chart;
+mod check;
+mod input;
+mod parquet;
+mod print;
+mod sources;
+mod stats;
 mod store;
+mod table;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
-use clap::Parser;
-use store::{Entry, Store};
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use ferrodoop_engine::{Error, command};
 
 const PATHS: &str = "\
-A PATH is found as Hadoop finds it: on the default file system of HADOOP_CONF_DIR, which is the local one
-if that is not set. An hdfs:// or file:// URI names its own.";
+A PATH is a file, a glob or a job's folder. It is found as Hadoop finds it: on the default file system of
+HADOOP_CONF_DIR, which is the local one if that is not set. An hdfs:// or file:// URI names its own.
+Exit status: 0 done, 1 failed, 2 wrong usage.";
 
 /// Look at the output of Ferrodoop's jobs
 #[derive(Parser)]
 #[command(name = "ferrodoop", version, after_help = PATHS)]
 enum Command {
-    /// List a folder: the size in bytes and the name of each entry
+    /// List sizes and names
     #[command(after_help = PATHS)]
-    Ls {
-        #[arg(default_value = ".")]
-        path: String,
-    },
-    /// Print a file, or the parts of a job's folder in order
+    Ls(print::Ls),
+    /// Print the rows: as a table on a terminal, and plainly in a pipe
     #[command(after_help = PATHS)]
-    Cat {
-        #[arg(value_name = "PATH", required = true)]
-        paths: Vec<String>,
+    Cat(print::Cat),
+    /// Print the first rows
+    #[command(after_help = PATHS)]
+    Head {
+        /// How many
+        #[arg(short = 'n', long, default_value_t = 10)]
+        rows: u64,
+        #[command(flatten)]
+        cat: print::Cat,
     },
+    /// Show the rows and bytes of each part
+    #[command(after_help = PATHS)]
+    Stats(stats::Stats),
+    /// Draw the ages of age-count, or the largest rows of another job
+    #[command(after_help = PATHS)]
+    Chart(chart::Chart),
+    /// Confirm that a job finished, and that its parts are whole and in order
+    #[command(after_help = PATHS)]
+    Check(check::Check),
+    /// Show the splits that a job over a collection would get, and why
+    Plan(sources::Plan),
+    /// Suggest a schema from a sample of a collection or of files
+    Schema(sources::Suggest),
+    /// Print the script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
-fn ls(path: &str, out: &mut impl Write) -> Result<()> {
-    let (store, path) = Store::open(path)?;
-    for entry in store.list(&path)? {
-        match entry.size {
-            Some(size) => writeln!(out, "{size:>12}  {}", entry.name())?,
-            None => writeln!(out, "{:>12}  {}/", "-", entry.name())?,
+/// Shows what the engine has to say. `plan` wants its reasons too.
+struct Notes;
+
+impl log::Log for Notes {
+    fn enabled(&self, about: &log::Metadata) -> bool {
+        about.target().starts_with("ferrodoop")
+    }
+
+    fn log(&self, note: &log::Record) {
+        if self.enabled(note.metadata()) {
+            eprintln!("{}", table::printable(&note.args().to_string()));
         }
     }
-    Ok(())
-}
 
-fn cat(path: &str, out: &mut impl Write) -> Result<()> {
-    let (store, path) = Store::open(path)?;
-    // In a folder, Hadoop's readers pass over these names too.
-    let shown = |entry: &Entry| entry.path == path || !entry.name().starts_with(['_', '.']);
-    let entries: Vec<_> = store.list(&path)?.into_iter().filter(shown).collect();
-    if let Some(folder) = entries.iter().find(|entry| entry.size.is_none()) {
-        bail!("it holds the folder {}; name a file or a job's own folder", folder.name());
-    }
-    for entry in entries {
-        let content = ferrodoop_engine::files::decompress(&entry.path, store.read(&entry.path)?)?;
-        io::copy(&mut io::BufReader::with_capacity(1 << 20, content), out)
-            .with_context(|| entry.name().to_owned())?;
-    }
-    Ok(())
+    fn flush(&self) {}
 }
 
 fn run(command: Command) -> Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    match command {
-        Command::Ls { path } => ls(&path, &mut out).context(path)?,
-        Command::Cat { paths } => {
-            paths.into_iter().try_for_each(|path| cat(&path, &mut out).context(path))?
+    let out = &mut io::BufWriter::with_capacity(128 << 10, io::stdout().lock());
+    let done = match command {
+        Command::Ls(ls) => ls.run(out),
+        Command::Cat(cat) => cat.run(None, out),
+        Command::Head { rows, cat } => cat.run(Some(rows), out),
+        Command::Stats(stats) => stats.run(out),
+        Command::Chart(chart) => chart.run(out),
+        Command::Check(check) => check.run(out),
+        Command::Plan(plan) => plan.run(out),
+        Command::Schema(suggest) => suggest.run(out),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "ferrodoop", &mut script);
+            Ok(out.write_all(&script)?)
         }
-    }
-    Ok(out.flush()?)
+    };
+    let flushed = out.flush();
+    done.and(flushed.map_err(Into::into))
 }
 
 fn main() -> ExitCode {
-    match run(Command::parse()) {
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_none_or(|e: &io::Error| e.kind() != io::ErrorKind::BrokenPipe) =>
-        {
-            eprintln!("ferrodoop: {error:#}");
-            ExitCode::FAILURE
+    let arguments: Vec<_> =
+        std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(wrong) => {
+            eprint!("{}", command::without_secrets(wrong.to_string(), &arguments));
+            return ExitCode::from(2);
         }
-        _ => ExitCode::SUCCESS,
+    };
+    if log::set_logger(&Notes).is_ok() {
+        log::set_max_level(if matches!(command, Command::Plan(_)) {
+            log::LevelFilter::Info
+        } else {
+            log::LevelFilter::Warn
+        });
     }
+    let Err(error) = run(command) else { return ExitCode::SUCCESS };
+    if error
+        .downcast_ref()
+        .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe)
+    {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!(
+        "ferrodoop: {}",
+        table::printable(&command::without_secrets(format!("{error:#}"), &arguments))
+    );
+    ExitCode::from(if matches!(error.downcast_ref(), Some(Error::Usage(_))) { 2 } else { 1 })
 }

@@ -1,18 +1,24 @@
 //! The two places where output can be: HDFS and local folders.
 
 use std::fs;
+use std::io::{self, Seek};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
+use bytes::{Buf, Bytes};
+use ferrodoop_engine::Error;
+use ferrodoop_engine::command::is_uri;
 use ferrodoop_engine::files::Input;
 use hadoop_native::config::Configuration;
 use hdfs_native::HdfsError;
-use hdfs_native::sync::{Client, ClientBuilder};
+use hdfs_native::client::FileStatus;
+use hdfs_native::sync::{Client, ClientBuilder, FileReadStream};
 
 pub enum Store {
     Local,
     Hdfs(Client),
 }
 
+#[derive(Clone)]
 pub struct Entry {
     pub path: String,
     /// A folder has none.
@@ -22,6 +28,44 @@ pub struct Entry {
 impl Entry {
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.name().starts_with(['_', '.'])
+    }
+
+    /// Hadoop keeps one beside each local file, and never lists it.
+    pub fn is_checksum(&self) -> bool {
+        self.name().starts_with('.') && self.name().ends_with(".crc")
+    }
+
+    fn local(path: impl AsRef<std::path::Path>) -> Result<Self> {
+        let found = fs::metadata(&path)?;
+        Ok(Self {
+            path: path.as_ref().display().to_string(),
+            size: (!found.is_dir()).then_some(found.len()),
+        })
+    }
+
+    fn remote(found: FileStatus) -> Self {
+        Self { size: (!found.isdir).then_some(found.length as u64), path: found.path }
+    }
+}
+
+/// One request for the rest of a file. The crate's own `Read` makes one for each call.
+struct Packets(FileReadStream, Bytes);
+
+impl io::Read for Packets {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            if self.1.is_empty() {
+                let Some(packet) = self.0.next() else { break };
+                self.1 = packet.map_err(|error| io::Error::other(plain(error)))?;
+            }
+            filled += (&mut self.1).reader().read(&mut buffer[filled..])?;
+        }
+        Ok(filled)
     }
 }
 
@@ -59,42 +103,71 @@ impl Store {
                     format!("{}{}", if path.starts_with('/') { "/" } else { "" }, names.join("/"));
                 Ok((Self::Hdfs(ClientBuilder::new().with_url(root).build().map_err(plain)?), path))
             }
+            _ if is_uri(text) => {
+                bail!(Error::Usage("a path is needed here, not a MongoDB URI".into()))
+            }
             _ => bail!("only HDFS and local files can be read, not {root}"),
         }
     }
 
-    /// A folder's entries by name, or the one file under the path that was given.
-    pub fn list(&self, path: &str) -> Result<Vec<Entry>> {
-        let local = |path: String| {
-            let found = fs::metadata(&path)?;
-            anyhow::Ok(Entry { size: (!found.is_dir()).then_some(found.len()), path })
-        };
-        let remote = |path, found: hdfs_native::client::FileStatus| Entry {
-            path,
-            size: (!found.isdir).then_some(found.length as u64),
-        };
+    /// What a path or a glob names, in order. A path that exists means itself, whatever its characters.
+    pub fn find(&self, path: &str) -> Result<Vec<Entry>> {
         let itself = match self {
-            Self::Local => local(path.into())?,
-            Self::Hdfs(client) => remote(path.into(), client.get_file_info(path).map_err(plain)?),
+            Self::Local => Entry::local(path),
+            Self::Hdfs(client) => client.get_file_info(path).map(Entry::remote).map_err(plain),
         };
-        let mut entries: Vec<_> = match self {
-            _ if itself.size.is_some() => vec![itself],
-            Self::Local => fs::read_dir(path)?
-                .map(|entry| local(entry?.path().display().to_string()))
-                .collect::<Result<_>>()?,
-            Self::Hdfs(client) => {
-                let found = client.list_status(path, false).map_err(plain)?;
-                found.into_iter().map(|found| remote(found.path.clone(), found)).collect()
+        let mut matches: Vec<_> = match self {
+            _ if itself.is_ok() || !path.contains(['*', '?', '[', '{']) => {
+                vec![Entry { path: path.into(), ..itself? }]
             }
+            Self::Local => {
+                glob::glob(path)?.map(|found| Entry::local(found?)).collect::<Result<_>>()?
+            }
+            Self::Hdfs(client) => {
+                client.glob_status(path).map_err(plain)?.into_iter().map(Entry::remote).collect()
+            }
+        };
+        ensure!(!matches.is_empty(), "it matches no file");
+        matches.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(matches)
+    }
+
+    /// A folder's entries, in order.
+    pub fn list(&self, path: &str) -> Result<Vec<Entry>> {
+        let mut entries: Vec<_> = match self {
+            Self::Local => fs::read_dir(path)?
+                .map(|entry| Entry::local(entry?.path()))
+                .collect::<Result<_>>()?,
+            Self::Hdfs(client) => client
+                .list_status(path, false)
+                .map_err(plain)?
+                .into_iter()
+                .map(Entry::remote)
+                .collect(),
         };
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(entries)
     }
 
-    pub fn read(&self, path: &str) -> Result<Input> {
+    pub fn read(&self, path: &str, offset: u64) -> Result<Input> {
         Ok(match self {
-            Self::Local => Box::new(fs::File::open(path)?),
-            Self::Hdfs(client) => Box::new(client.read(path).map_err(plain)?),
+            Self::Local => {
+                let mut file = fs::File::open(path)?;
+                if offset > 0 {
+                    file.seek(io::SeekFrom::Start(offset))?;
+                }
+                Box::new(file)
+            }
+            Self::Hdfs(client) => {
+                let file = client.read(path).map_err(plain)?;
+                match file.file_length().saturating_sub(offset as usize) {
+                    0 => Box::new(io::empty()),
+                    rest => Box::new(Packets(
+                        file.read_range_stream(offset as usize, rest),
+                        Bytes::new(),
+                    )),
+                }
+            }
         })
     }
 }

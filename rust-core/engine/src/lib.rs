@@ -13,6 +13,7 @@ mod error;
 mod fast;
 pub mod files;
 pub mod format;
+pub mod inspect;
 pub mod mongo;
 pub mod pipeline;
 pub mod presets;

@@ -97,10 +97,12 @@ pub struct Settings {
     pub(crate) attempt: String,
     #[serde(rename = "ferrodoop.internal.output_name")]
     pub(crate) output_name: String,
+    #[serde(rename = "ferrodoop.internal.ids_kept", deserialize_with = "parsed")]
+    pub(crate) ids_kept: Option<u64>,
     #[serde(rename = "ferrodoop.internal.group_fields", deserialize_with = "parsed")]
     pub(crate) group_fields: Option<usize>,
     #[serde(rename = "ferrodoop.internal.header")]
-    pub(crate) header: String,
+    header: String,
     #[serde(rename = "ferrodoop.memory_mb", deserialize_with = "parsed")]
     memory_mb: Option<NonZero<u32>>,
     #[serde(rename = "ferrodoop.overwrite", deserialize_with = "parsed")]
@@ -219,6 +221,11 @@ impl Settings {
     /// How long a reader or a writer keeps trying to resume.
     pub(crate) fn retry_time(&self) -> Duration {
         Duration::from_secs(self.retry_seconds.unwrap_or(300).into())
+    }
+
+    /// The names in the header of the job's first table.
+    pub(crate) fn header(&self) -> Option<Vec<String>> {
+        serde_json::from_str(&self.header).ok()
     }
 
     pub(crate) fn maps(&self) -> usize {

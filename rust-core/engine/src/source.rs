@@ -14,7 +14,7 @@ use crate::{Error, Result, format};
 pub const MAX_RECORD_BYTES: usize = (16 << 20) + (16 << 10);
 
 /// The longest document in JSON, which takes several times the room of BSON.
-pub(crate) const MAX_JSON_BYTES: usize = 128 << 20;
+pub const MAX_JSON_BYTES: usize = 128 << 20;
 
 /// The records of one split.
 pub trait Source: Send {
@@ -110,11 +110,12 @@ pub struct Counts {
     pub written: u64,
     pub unchanged: u64,
     pub overflowed: u64,
+    pub generated: u64,
 }
 
 impl Counts {
     /// Each count, under the name of its Hadoop counter.
-    pub fn named(&self) -> [(&'static str, u64); 10] {
+    pub fn named(&self) -> [(&'static str, u64); 11] {
         [
             ("RECORDS_READ", self.read),
             ("RECORDS_PASSED_OVER", self.passed_over),
@@ -126,6 +127,7 @@ impl Counts {
             ("RECORDS_WRITTEN", self.written),
             ("RECORDS_UNCHANGED", self.unchanged),
             ("RECORDS_OVERFLOWED", self.overflowed),
+            ("IDS_GENERATED", self.generated),
         ]
     }
 }
@@ -146,13 +148,14 @@ impl Report {
 
     /// Takes over what an output has reported.
     pub(crate) fn absorb(&mut self, output: &mut Self) {
-        let Counts { rejected, resumes, written, unchanged, overflowed, .. } =
+        let Counts { rejected, resumes, written, unchanged, overflowed, generated, .. } =
             std::mem::take(&mut output.counts);
         self.counts.rejected += rejected;
         self.counts.resumes += resumes;
         self.counts.written += written;
         self.counts.unchanged += unchanged;
         self.counts.overflowed += overflowed;
+        self.counts.generated += generated;
         self.rejected.append(&mut output.rejected);
     }
 

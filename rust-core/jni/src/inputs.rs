@@ -79,7 +79,9 @@ impl Files for Inputs {
                 &[JValue::Object(&class)],
             )?
             .i()
-        })?;
+        });
+        let id =
+            id.map_err(|error| io::Error::other(format!("{error}; add its jar with -libjars")))?;
         Ok(TYPES.get(id).ok().map(|found| found.schema.clone()))
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use ferrodoop_engine::files::{self, FileSource, Piece};
+use ferrodoop_engine::inspect::Receipt;
 use ferrodoop_engine::source::Source;
 use ferrodoop_engine::{command, mongo};
 use jni::Env;
@@ -18,6 +19,7 @@ natives! { "io.ferrodoop.internal.Planner":
     fn redact(uri: JString) -> JString;
     fn check(settings: JString[], job: JString) -> JString[];
     fn prepare(settings: JString[]) -> void;
+    fn receipt(settings: JString[], sizes: jlong[]) -> JString[];
     fn splits(settings: JString[]) -> jbyte[];
     fn combine(settings: JString[], inputs: JObject, hosts: jlong[], most: jlong, cores: jint) -> jlong[];
     fn survey_files(settings: JString[], job: JString, inputs: JObject) -> JString[];
@@ -47,6 +49,17 @@ fn check<'local>(
 
 fn prepare(env: &mut Env, _: JClass, settings: Strings) -> Result<()> {
     Ok(mongo::Target::new(&convert::settings(env, &settings)?)?.prepare()?)
+}
+
+fn receipt<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    settings: Strings,
+    sizes: JLongArray,
+) -> Result<Strings<'local>> {
+    let sizes = convert::longs(env, &sizes)?.into_iter().map(jlong::cast_unsigned).collect();
+    let names = Receipt::new(strings(env, &settings)?.as_chunks().0, sizes).names();
+    new_strings(env, &names)
 }
 
 /// For each split: its size as a long, then its collection and its bytes, each after its length.

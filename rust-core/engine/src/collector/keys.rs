@@ -69,7 +69,9 @@ impl KeyOrder {
             Self::Double => {
                 write_double(f64::from_be_bytes(*key.first_chunk().ok_or_else(unfit)?), out)
             }
-            Self::VariableLength => write_integer(vint::read_long(key).ok_or_else(unfit)?, out),
+            Self::VariableLength => {
+                write_integer(vint::take_long(&mut { key }).ok_or_else(unfit)?, out)
+            }
             Self::Record(record_type) => record_type.write_key(key, out)?,
         }
         Ok(())

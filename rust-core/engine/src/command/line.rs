@@ -108,9 +108,6 @@ pub struct Transfer {
 
 #[derive(Args)]
 pub struct Records {
-    /// Collections, as mongodb://host/database.collection; or files, folders and globs
-    #[arg(required = true)]
-    pub source: Vec<String>,
     #[command(flatten)]
     pub job: Job,
     /// The sign that starts a fraction in text
@@ -143,12 +140,22 @@ pub struct Mongo {
     pub split_rows: Option<u32>,
 }
 
+impl Mongo {
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let mut named = super::Named::default();
+        named.put("mongo.input.query", self.query.as_ref());
+        named.put("mongo.input.fields", self.fields.as_ref());
+        named.put("ferrodoop.mongo.pipeline", self.pipeline.as_ref());
+        named.put("ferrodoop.mongo.snapshot", self.snapshot.then_some(true));
+        named.put("mongo.input.split_size", self.split_size);
+        named.put("ferrodoop.mongo.split_rows", self.split_rows);
+        named.0
+    }
+}
+
 #[derive(Args)]
 #[group(skip)]
 pub struct Flow {
-    /// Files, folders or globs of traffic logs or sums
-    #[arg(required = true, value_parser = path)]
-    pub source: Vec<String>,
     #[command(flatten)]
     pub job: Job,
     /// Write four parts: phones that start 130-139, 150-159, 180-189, and the rest

@@ -7,7 +7,9 @@ mod line;
 mod out;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
-use line::{Aggregate, Command, Flow, Line, Mongo, Records, Shape, Transfer, is_uri};
+use line::{Aggregate, Command, Flow, Line, Records, Shape, Transfer};
+pub use line::{Mongo, is_uri};
+pub use out::setting;
 
 use crate::mongo::redact;
 use crate::pipeline::result_names;
@@ -28,20 +30,22 @@ impl Named {
     }
 
     fn flow(&mut self, name: &str, flow: Flow) -> Result<()> {
-        self.job(name, flow.job)?;
-        self.paths(&flow.source);
+        let source = self.job(name, flow.job)?;
+        if let Some(uri) = source.iter().find(|source| is_uri(source)) {
+            return Err(Error::Usage(format!(
+                "{name} reads files, and {} is a MongoDB URI",
+                redact(uri)
+            )));
+        }
+        self.paths(&source);
         let standard = flow.by_prefix.then_some(presets::PREFIXES);
         self.put("ferrodoop.flow.prefixes", flow.prefixes.as_deref().or(standard));
         self.put("ferrodoop.flow.columns", flow.columns);
         Ok(())
     }
 
-    fn records(
-        &mut self,
-        name: &str,
-        Records { source, job, decimal_mark, mongo }: Records,
-    ) -> Result<()> {
-        self.job(name, job)?;
+    fn records(&mut self, name: &str, Records { job, decimal_mark, mongo }: Records) -> Result<()> {
+        let source = self.job(name, job)?;
         self.put("ferrodoop.decimal_mark", decimal_mark);
         match source.iter().filter(|source| is_uri(source)).count() {
             0 if mongo == Mongo::default() => self.paths(&source),
@@ -49,12 +53,7 @@ impl Named {
             uris if uris == source.len() => self.put("uris", Some(source.join(" "))),
             _ => return Err(Error::Usage("one job reads either collections or files".into())),
         }
-        self.put("mongo.input.query", mongo.query);
-        self.put("mongo.input.fields", mongo.fields);
-        self.put("ferrodoop.mongo.pipeline", mongo.pipeline);
-        self.put("ferrodoop.mongo.snapshot", mongo.snapshot.then_some(true));
-        self.put("mongo.input.split_size", mongo.split_size);
-        self.put("ferrodoop.mongo.split_rows", mongo.split_rows);
+        self.0.extend(mongo.settings());
         Ok(())
     }
 
@@ -152,6 +151,13 @@ impl Named {
     }
 }
 
+/// A message about arguments, which may repeat one of them or its part after `=`.
+pub fn without_secrets(message: String, arguments: &[String]) -> String {
+    let uris =
+        arguments.iter().filter_map(|argument| argument.find("://").map(|at| &argument[at..]));
+    uris.fold(message, |message, uri| message.replace(uri, &redact(uri)))
+}
+
 /// Reads the arguments. A request for help or the version gives the one name `print`.
 pub fn parse(arguments: &[String]) -> Result<Vec<(String, String)>> {
     let mut named = Named::default();
@@ -163,12 +169,7 @@ pub fn parse(arguments: &[String]) -> Result<Vec<(String, String)>> {
             .command(line.command, matches.subcommand().map_or(&matches, |(_, inner)| inner))?,
         Err(help) if !help.use_stderr() => named.put("print", Some(help)),
         Err(error) => {
-            // The message may repeat an argument, or its part after `=`.
-            let uris = arguments
-                .iter()
-                .filter_map(|argument| argument.find("://").map(|at| &argument[at..]));
-            let message =
-                uris.fold(error.to_string(), |message, uri| message.replace(uri, &redact(uri)));
+            let message = without_secrets(error.to_string(), arguments);
             return Err(Error::Usage(message.trim_start_matches("error: ").trim_end().to_owned()));
         }
     }
@@ -185,7 +186,7 @@ mod tests {
 
     #[test]
     fn options_become_settings() {
-        let named = run("flow --columns -4,-3,-2 --by-prefix -D a.b=c=d in out").unwrap();
+        let named = run("flow --columns -4,-3,-2 --by-prefix in -D a.b=c=d out").unwrap();
         for (name, value) in [
             ("ferrodoop.flow.columns", "-4,-3,-2"),
             ("ferrodoop.flow.prefixes", "130-139,150-159,180-189"),
@@ -219,7 +220,9 @@ mod tests {
 
     #[test]
     fn wrong_usage_never_shows_a_password() {
-        for line in ["flow URI out", "age-count a b --rejected URI", "URI", "age-count --reducers=URI a b"] {
+        for line in
+            ["flow URI out", "age-count a b --rejected URI", "URI", "age-count --reducers=URI a b"]
+        {
             let error =
                 run(&line.replace("URI", "mongodb://me:s3cret@host/a.b")).unwrap_err().to_string();
             assert!(error.contains("me:***@host") && !error.contains("s3cret"), "{error}");

@@ -13,8 +13,10 @@ const COLLECTION: &str = "Output to MongoDB";
 
 #[derive(Args)]
 pub struct Job {
-    /// The folder for the result, or a collection, as mongodb://host/database.collection
-    pub out: String,
+    /// What to read, and last where to write: files, folders and globs, or collections as
+    /// mongodb://host/database.collection
+    #[arg(required = true, value_name = "SOURCE... OUT")]
+    places: Vec<String>,
     /// The number of output parts [default: 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
     pub reducers: Option<u16>,
@@ -75,7 +77,7 @@ pub fn for_export(argument: clap::Arg) -> clap::Arg {
     if argument.get_id() == "reducers" { argument.hide(true) } else { argument }
 }
 
-fn setting(text: &str) -> Result<(String, String), &'static str> {
+pub fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text
         .split_once('=')
         .filter(|(key, _)| key.contains('.'))
@@ -94,12 +96,16 @@ impl Job {
 }
 
 impl Named {
-    pub(super) fn job(&mut self, name: &str, job: Job) -> Result<()> {
+    /// Returns the sources.
+    pub(super) fn job(&mut self, name: &str, mut job: Job) -> Result<Vec<String>> {
+        let Some(out) = job.places.pop().filter(|_| !job.places.is_empty()) else {
+            return refuse(&format!("{name} needs a SOURCE and an OUT"));
+        };
         self.0.extend(job.settings);
         self.put("job", Some(name));
         self.put("mapreduce.job.reduces", job.reducers);
         self.put("ferrodoop.on_bad_record", job.on_bad_record);
-        match is_uri(&job.out) {
+        match is_uri(&out) {
             true if job.files.overwrite => refuse(
                 "a collection is never dropped; use --mode replace in the place of --overwrite",
             ),
@@ -107,15 +113,16 @@ impl Named {
                 refuse("the options for files need a folder as OUT")
             }
             true => {
-                self.collection(job.out, job.collection);
+                self.collection(out, job.collection);
                 Ok(())
             }
             false if name == "import" => refuse("import needs a mongodb:// URI as OUT"),
             false if job.collection != Collection::default() => {
                 refuse("--mode, --key and --rejected need a mongodb:// URI as OUT")
             }
-            false => self.files(name, job.out, job.files),
+            false => self.files(name, out, job.files),
         }
+        .map(|()| job.places)
     }
 
     fn collection(&mut self, uri: String, Collection { mode, key, rejected }: Collection) {

@@ -8,58 +8,114 @@ use super::Files;
 use crate::document::convert::{Cell, recast};
 use crate::document::decode::{decode, take_cells};
 use crate::document::elements::{self, Elements};
-use crate::record::{Field, Kind, ROOT, Schema, Value};
+use crate::record::{Field, Kind, ROOT, Schema, Value, vint};
 use crate::{Error, Result, document, format};
 
-/// The fields of a key or value class. One of Hadoop's own has a single field, with this name.
-fn fields_of(class: &str, name: &str, files: &dyn Files) -> Result<Vec<Field>> {
-    let kind = match class.strip_prefix("org.apache.hadoop.io.") {
-        Some("NullWritable") => return Ok(Vec::new()),
-        Some("BooleanWritable") => Kind::Boolean,
-        Some("IntWritable") => Kind::Int,
-        Some("LongWritable") => Kind::Long,
-        Some("DoubleWritable") => Kind::Double,
-        Some("Text") => Kind::Text,
-        Some("BytesWritable") => Kind::Bytes,
-        _ => {
-            let schema = files.schema_of(class).map_err(|error| {
-                Error::Data(format!("cannot load {class}; add its jar with -libjars: {error}"))
-            })?;
-            return Ok(schema
-                .ok_or_else(|| Error::Data(format!("{class} is no Ferrodoop record")))?
-                .fields()
-                .to_vec());
-        }
-    };
-    Ok(vec![Field { optional: false, ..Field::new(name, kind) }])
+/// Takes a number that no kind of field has, and gives the bytes of a long or a double.
+type Widen = fn(&mut &[u8]) -> Option<[u8; 8]>;
+
+fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    bytes.split_off(..N)?.try_into().ok()
+}
+
+/// What a key or value class writes.
+struct Class {
+    schema: Schema,
+    widen: Option<Widen>,
+}
+
+impl Class {
+    /// One of Hadoop's own has a single field, with this name.
+    fn new(class: &str, name: &str, files: &dyn Files) -> Result<Self> {
+        let (kind, widen): (_, Option<Widen>) = match class.strip_prefix("org.apache.hadoop.io.") {
+            Some("NullWritable") => {
+                return Ok(Self { schema: Schema::of(Vec::new()), widen: None });
+            }
+            Some("BooleanWritable") => (Kind::Boolean, None),
+            Some("IntWritable") => (Kind::Int, None),
+            Some("LongWritable") => (Kind::Long, None),
+            Some("DoubleWritable") => (Kind::Double, None),
+            Some("Text") => (Kind::Text, None),
+            Some("BytesWritable") => (Kind::Bytes, None),
+            Some("ByteWritable") => (
+                Kind::Long,
+                Some(|bytes| Some(i64::from(i8::from_be_bytes(take(bytes)?)).to_be_bytes())),
+            ),
+            Some("ShortWritable") => (
+                Kind::Long,
+                Some(|bytes| Some(i64::from(i16::from_be_bytes(take(bytes)?)).to_be_bytes())),
+            ),
+            Some("VIntWritable" | "VLongWritable") => {
+                (Kind::Long, Some(|bytes| Some(vint::take_long(bytes)?.to_be_bytes())))
+            }
+            // By its digits, so that 0.1 stays 0.1.
+            Some("FloatWritable") => (
+                Kind::Double,
+                Some(|bytes| {
+                    Some(
+                        f32::from_be_bytes(take(bytes)?)
+                            .to_string()
+                            .parse::<f64>()
+                            .ok()?
+                            .to_be_bytes(),
+                    )
+                }),
+            ),
+            _ => {
+                let schema = files
+                    .schema_of(class)
+                    .map_err(|error| Error::Data(format!("cannot read {class}: {error}")))?;
+                let schema = schema.ok_or_else(|| {
+                    Error::Data(format!(
+                        "{class} is no Ferrodoop record, and none of Hadoop's plain values"
+                    ))
+                })?;
+                return Ok(Self { schema, widen: None });
+            }
+        };
+        Ok(Self {
+            schema: Schema::of(vec![Field { optional: false, ..Field::new(name, kind) }]),
+            widen,
+        })
+    }
+
+    /// Takes what the class wrote, as a record of its schema.
+    fn take<'a>(&self, bytes: &mut &'a [u8]) -> Result<Cow<'a, [u8]>> {
+        let record = match self.widen {
+            Some(widen) => widen(bytes).map(|wide| wide.to_vec().into()),
+            None => bytes.split_off(..self.schema.measure(bytes)?).map(Into::into),
+        };
+        record.ok_or_else(|| Error::Data("a key or value is not what its class writes".into()))
+    }
+
+    fn take_document<'a>(&self, bytes: &mut &'a [u8]) -> Result<Cow<'a, RawDocument>> {
+        Ok(match self.take(bytes)? {
+            Cow::Borrowed(record) if self.schema.is_root() => {
+                Cow::Borrowed(RawDocument::from_bytes(record)?)
+            }
+            record => Cow::Owned(format::document(format::named(
+                self.schema.fields(),
+                &self.schema.read(&record)?,
+            ))?),
+        })
+    }
 }
 
 /// The classes of a key and a value that make one document.
 pub struct Pair {
-    key: Schema,
-    value: Schema,
+    key: Class,
+    value: Class,
 }
 
 impl Pair {
     pub fn new([key, value]: [&str; 2], files: &dyn Files) -> Result<Self> {
-        let fields = |class, name| fields_of(class, name, files).map(Schema::of);
-        Ok(Self { key: fields(key, "_id")?, value: fields(value, "value")? })
-    }
-
-    /// The document of a record.
-    fn take<'a>(schema: &Schema, bytes: &mut &'a [u8]) -> Result<Cow<'a, RawDocument>> {
-        let cut = || Error::Data("a key or value is not what its class writes".into());
-        let record = bytes.split_off(..schema.measure(bytes)?).ok_or_else(cut)?;
-        if schema.is_root() {
-            return Ok(Cow::Borrowed(RawDocument::from_bytes(record)?));
-        }
-        Ok(Cow::Owned(format::document(format::named(schema.fields(), &schema.read(record)?))?))
+        Ok(Self { key: Class::new(key, "_id", files)?, value: Class::new(value, "value", files)? })
     }
 
     /// Takes the pair that the bytes start with. The key becomes `_id`, unless the value has its own.
     pub fn document<'a>(&self, bytes: &mut &'a [u8]) -> Result<Cow<'a, RawDocument>> {
-        let (key, value) = (Self::take(&self.key, bytes)?, Self::take(&self.value, bytes)?);
-        if self.key.fields().is_empty() || elements::named(&value, "_id")?.is_some() {
+        let (key, value) = (self.key.take_document(bytes)?, self.value.take_document(bytes)?);
+        if self.key.schema.fields().is_empty() || elements::named(&value, "_id")?.is_some() {
             return Ok(value);
         }
         let is_id = elements::named(&key, "_id")?.is_some() && Elements::of(&key).count() == 1;
@@ -76,6 +132,7 @@ impl Pair {
 pub struct Mapping {
     /// The key's fields, then the value's.
     pub held: Schema,
+    classes: [Class; 2],
     wanted: Schema,
     /// Where each wanted field is in `held`. Documents have none, and are searched by name.
     places: Option<Vec<Option<usize>>>,
@@ -83,7 +140,8 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new([key, value]: &[String; 2], wanted: &Schema, files: &dyn Files) -> Result<Self> {
-        let mut held = [fields_of(key, "key", files)?, fields_of(value, "value", files)?].concat();
+        let classes = [Class::new(key, "key", files)?, Class::new(value, "value", files)?];
+        let mut held = [classes[0].schema.fields(), classes[1].schema.fields()].concat();
         // The key beside a FlowBean is its phone.
         if let [key, up, _, _] = &mut held[..]
             && key.kind == Kind::Text
@@ -99,7 +157,19 @@ impl Mapping {
         let places = (!documents)
             .then(|| wanted.fields().iter().map(place).collect::<Result<_>>())
             .transpose()?;
-        Ok(Self { held, wanted: wanted.clone(), places })
+        Ok(Self { held, classes, wanted: wanted.clone(), places })
+    }
+
+    /// Turns the bytes of a key and a value into a record of `held`.
+    #[inline]
+    pub fn widen(&self, record: &mut Vec<u8>) -> Result<()> {
+        if self.classes.iter().any(|class| class.widen.is_some()) {
+            let mut rest = &record[..];
+            *record =
+                [self.classes[0].take(&mut rest)?, self.classes[1].take(&mut rest)?, rest.into()]
+                    .concat();
+        }
+        Ok(())
     }
 
     pub fn decode<T>(&self, values: &[Value], take: impl FnOnce(&[Value]) -> T) -> Result<T> {

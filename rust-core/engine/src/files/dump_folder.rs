@@ -11,7 +11,7 @@ fn collection(path: &str) -> Option<String> {
     content_name(path).strip_suffix(".bson").map(String::from)
 }
 
-fn is_metadata(path: &str) -> bool {
+pub fn is_metadata(path: &str) -> bool {
     let name = content_name(path);
     name.ends_with(".metadata.json") || name == "prelude.json"
 }

@@ -17,9 +17,11 @@ mod window;
 use std::io::{self, Read};
 
 pub(crate) use classes::Pair;
-pub use compression::decompress;
-pub(crate) use compression::read_error;
+pub use compression::{content_name, decompress, read_error};
+pub use dump_folder::is_metadata;
+pub(crate) use open::PARQUET;
 pub use plan::{Piece, plan};
+pub(crate) use sequence::MAGIC as SEQUENCE;
 pub(crate) use source::ChunkReader;
 pub use source::FileSource;
 pub(crate) use window::{READ_SIZE, Window};
@@ -33,7 +35,7 @@ pub type Input = Box<dyn Read + Send>;
 pub trait Files: Send + Sync {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input>;
 
-    /// The schema of a Java class, if it is one of our record types.
+    /// The schema of a Java class, if it is one of our record types. An error says what to do.
     fn schema_of(&self, class: &str) -> io::Result<Option<Schema>>;
 }
 

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 
 const ARCHIVE: &[u8] = b"\x6d\xe2\x99\x81";
 const GZIP: &[u8] = b"\x1f\x8b\x08";
-const PARQUET: &[u8] = b"PAR1\x15";
+pub const PARQUET: &[u8] = b"PAR1\x15";
 
 /// Counts a file's bytes before they are decompressed, because splits are measured in those.
 struct Counted(Input, Arc<AtomicU64>);

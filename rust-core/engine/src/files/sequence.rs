@@ -43,6 +43,11 @@ impl<R: BufRead> Stream<R> {
         }
         bytes.clear();
         self.offset += length as u64;
+        if let Some(whole) = self.input.fill_buf().map_err(read_error)?.get(..length) {
+            bytes.extend_from_slice(whole);
+            self.input.consume(length);
+            return Ok(());
+        }
         match self.input.by_ref().take(length as u64).read_to_end(bytes).map_err(read_error)? {
             count if count == length => Ok(()),
             _ => Err(corrupt("ends early")),
@@ -154,7 +159,8 @@ impl Sequence {
         Ok(content)
     }
 
-    fn take(&self, row: u64, sink: &mut dyn Sink, report: &mut Report) -> Result<()> {
+    fn take(&mut self, row: u64, sink: &mut dyn Sink, report: &mut Report) -> Result<()> {
+        self.mapping.widen(&mut self.record)?;
         let held = &self.mapping.held;
         if held.measure(&self.record)? != self.record.len() {
             return Err(corrupt("has a record that its classes did not write"));

@@ -9,7 +9,7 @@ use bson::{RawBsonRef as Bson, RawDocumentBuf};
 pub(crate) use output::Output;
 pub(crate) use parquet::{Codec, Columns, OnMisfit, Seen};
 use serde::Deserialize;
-pub use text::{write_escaped, write_row};
+pub use text::{unescape, write_escaped, write_row};
 
 use crate::record::{Field, Kind, Value};
 use crate::{Error, Result};

@@ -1,5 +1,6 @@
 //! Rows of text: values between tabs, one row a line.
 
+use std::borrow::Cow;
 use std::io::Write;
 
 use bson::RawBsonRef as Bson;
@@ -74,6 +75,26 @@ fn escape(text: &[u8], out: &mut Vec<u8>) {
             _ => out.push(byte),
         }
     }
+}
+
+/// The opposite of [`write_escaped`].
+pub fn unescape(cell: &[u8]) -> Cow<'_, [u8]> {
+    if !cell.contains(&b'\\') {
+        return cell.into();
+    }
+    let (mut text, mut rest) = (Vec::new(), cell);
+    while let [byte, after @ ..] = rest {
+        let (plain, length) = match (byte, after.first()) {
+            (b'\\', Some(b't')) => (b'\t', 2),
+            (b'\\', Some(b'n')) => (b'\n', 2),
+            (b'\\', Some(b'r')) => (b'\r', 2),
+            (b'\\', Some(b'\\')) => (b'\\', 2),
+            _ => (*byte, 1),
+        };
+        text.push(plain);
+        rest = &rest[length..];
+    }
+    text.into()
 }
 
 #[cfg(test)]

@@ -203,11 +203,16 @@ impl Planner<'_> {
         if !query.filter.is_empty() && latest && !collection.clustered {
             let plan = self.explain(&Extent::Whole, &query.ids()).await?;
             if let Some(splits) = selective::splits(self, &plan).await? {
+                log::info!(
+                    "{} is read by lists of ids: the query has an index, and matches few documents",
+                    self.connection.uri
+                );
                 return Ok(splits);
             }
         }
         match self.settings.split_rows {
             _ if self.settings.create_splits == Some(false) => {
+                log::info!("{} is read as one split, as the settings ask", self.connection.uri);
                 Ok(vec![self.split(Extent::EVERY_ID, self.statistics.rows)])
             }
             // Some releases of the server return wrong rows for such a range (SERVER-121822).
@@ -215,7 +220,13 @@ impl Planner<'_> {
                 Extent::EVERY_ID,
                 "a pipeline cannot safely read a range of a clustered collection",
             )),
-            Some(rows) => bounds::by_rows(self, rows.get().into()).await,
+            Some(rows) => {
+                log::info!(
+                    "{} is read by ranges of _id, which can number the rows",
+                    self.connection.uri
+                );
+                bounds::by_rows(self, rows.get().into()).await
+            }
             None => match storage::splits(self, collection).await? {
                 Some(splits) => Ok(splits),
                 None => bounds::by_size(self).await,

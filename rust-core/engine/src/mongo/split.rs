@@ -1,5 +1,7 @@
 //! A split: some of a collection's documents, and the command that reads them.
 
+use std::fmt;
+
 use bson::raw::CStr;
 use bson::{
     Binary, Document, RawArrayBuf, RawBson, RawBsonRef, RawDocument, RawDocumentBuf, cstr, rawbson,
@@ -14,6 +16,7 @@ use super::member::Member;
 use super::query::Query;
 use crate::Result;
 use crate::document::key::{self, Collation};
+use crate::source::shown_id;
 
 /// Which documents a split has. The bounds and ids are each a document `{_id: ...}`.
 #[derive(Debug, Default, Clone, Serialize, Deserialize)]
@@ -209,10 +212,30 @@ pub struct Split {
     /// The row number of its first document, if the planner counted the rows.
     pub(super) first_row: Option<u64>,
     /// How many documents and bytes it had when it was planned: an estimate, unless counted.
-    pub(super) rows: u64,
+    pub rows: u64,
     pub bytes: u64,
     /// The database and the collection, with a dot between them.
     pub collection: String,
+}
+
+/// Its documents, in words.
+impl fmt::Display for Split {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}: ", self.collection)?;
+        match &self.extent {
+            Extent::Whole => write!(out, "all, in the server's own order"),
+            Extent::Range { min: None, max: None } => write!(out, "every _id"),
+            Extent::Range { min, max } => {
+                let from = min.as_ref().map(|min| format!(" from {}", shown_id(min)));
+                let below = max.as_ref().map(|max| format!(" below {}", shown_id(max)));
+                write!(out, "_id{}{}", from.unwrap_or_default(), below.unwrap_or_default())
+            }
+            Extent::Ids(ids) => write!(out, "{} listed ids", ids.len()),
+            Extent::Stored { after, last } => {
+                write!(out, "records {} to {last} in storage order", after + 1)
+            }
+        }
+    }
 }
 
 impl Split {

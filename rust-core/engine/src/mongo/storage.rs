@@ -161,20 +161,40 @@ pub async fn splits(
     let asked = planner.settings.split_by == SplitBy::Storage;
     let alone = planner.origin.clock.is_none()
         || planner.connection.uri.connection.direct_connection == Some(true);
-    let chosen =
-        planner.settings.split_by == SplitBy::Auto && alone && planner.query.filter.is_empty();
-    if !asked && !chosen {
+    let against = match planner.settings.split_by {
+        SplitBy::Id => Some("the settings ask for that"),
+        SplitBy::Auto if planner.origin.sharded => Some("mongos offers no record ids"),
+        SplitBy::Auto if !alone => Some("storage order would tie the job to one member"),
+        SplitBy::Auto if !planner.query.filter.is_empty() => {
+            Some("a query in storage order would read past its split")
+        }
+        _ => None,
+    };
+    if let Some(why) = against {
+        log::info!("{} is read by ranges of _id: {why}", planner.connection.uri);
         return Ok(None);
     }
     let unbound = planner.connection.criteria.clone();
     match cut(planner, collection).await {
         Err(Error::Data(why) | Error::Io(why)) => {
             let level = if asked { log::Level::Warn } else { log::Level::Info };
-            log::log!(level, "{} is not read in storage order: {why}", planner.connection.uri);
+            log::log!(
+                level,
+                "{} is read by ranges of _id, and not in storage order: {why}",
+                planner.connection.uri
+            );
             planner.connection.criteria = unbound;
             Ok(None)
         }
-        splits => splits.map(Some),
+        splits => {
+            let why = if asked {
+                "the settings ask for that"
+            } else {
+                "the server scans that faster than the _id index"
+            };
+            log::info!("{} is read in storage order: {why}", planner.connection.uri);
+            splits.map(Some)
+        }
     }
 }
 

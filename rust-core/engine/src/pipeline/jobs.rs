@@ -5,7 +5,7 @@ use crate::aggregate::{Function, Functions, Operation};
 use crate::files::Dialect;
 use crate::format::{Format, Writer};
 use crate::mongo::Target;
-use crate::record::{Field, Kind, ROOT, Schema, name_in};
+use crate::record::{Field, Kind, Schema, name_in};
 use crate::settings::Settings;
 use crate::{Error, Result, presets};
 
@@ -74,10 +74,6 @@ fn aggregate(by: &str, functions: &str, given: Option<&Schema>) -> Result<Pipeli
     Pipeline::new(Schema::of(fields), Some(by), shown, Some(Functions::new(all)))
 }
 
-fn whole(kind: Kind) -> Field {
-    Field { optional: false, ..Field::new(ROOT, kind) }
-}
-
 /// With a schema the output has its fields, and without one it has each record whole.
 fn sort(by: &str, settings: &Settings) -> Result<Pipeline> {
     if let Some(schema) = &settings.schema {
@@ -85,7 +81,11 @@ fn sort(by: &str, settings: &Settings) -> Result<Pipeline> {
     }
     let mut fields: Vec<_> =
         by.split(',').map(|item| field(name_in(item), Kind::Any, None)).collect::<Result<_>>()?;
-    fields.push(whole(if settings.format == Format::Text { Kind::Line } else { Kind::Bson }));
+    fields.push(Field::whole(if settings.format == Format::Text {
+        Kind::Line
+    } else {
+        Kind::Bson
+    }));
     let shown = vec![fields.len() - 1];
     Pipeline::new(Schema::of(fields), Some(by), shown, None)
 }
@@ -96,7 +96,8 @@ fn copy(settings: &Settings) -> Result<Pipeline> {
             "--format: documents are written as jsonl, bson or parquet".into(),
         ));
     }
-    let schema = settings.schema.clone().unwrap_or_else(|| Schema::of(vec![whole(Kind::Bson)]));
+    let schema =
+        settings.schema.clone().unwrap_or_else(|| Schema::of(vec![Field::whole(Kind::Bson)]));
     let shown = (0..schema.fields().len()).collect();
     Pipeline::new(schema, None, shown, None)
 }

@@ -14,6 +14,7 @@ pub(crate) use jobs::result_names;
 pub use map::Blocks;
 pub use records::{Key, Records};
 pub use reduce::Reduce;
+pub use survey::ROWS_FOR_COLUMNS;
 pub use writing::Writing;
 
 use std::borrow::Cow;
@@ -59,15 +60,15 @@ pub struct Pipeline {
     pub schema: Schema,
     pub dialect: Dialect,
     /// With no fields in it, the job copies its records and has no reducers.
-    key: Order,
+    pub(crate) key: Order,
     /// With functions, equal keys make one row.
-    functions: Option<Functions>,
+    pub(crate) functions: Option<Functions>,
     /// The fields of the schema that the output starts with, each with the key's column that may give
     /// it back, or else a number beyond the columns.
     shown: Vec<(usize, usize)>,
     /// How many of the key's columns are read back at most.
     decoded: usize,
-    output: Vec<Field>,
+    pub(crate) output: Vec<Field>,
     writer: Writer,
     /// How many of the output's first fields make the `_id` of a document.
     identity: usize,
@@ -126,7 +127,7 @@ impl Pipeline {
         }
     }
 
-    fn partitioner(&self, settings: &Settings) -> Partitioner {
+    pub(crate) fn partitioner(&self, settings: &Settings) -> Partitioner {
         let (columns, reducers) = (self.key.columns(), settings.reducers());
         match settings.prefixes.clone().zip(columns.iter().position(|column| column.field == 0)) {
             Some((prefixes, phone)) => {

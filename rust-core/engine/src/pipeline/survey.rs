@@ -15,7 +15,7 @@ use crate::source::{Mark, Report, Source};
 const KEPT_BYTES: usize = 1024;
 
 const ROWS_FOR_A_PART: u64 = 500;
-const ROWS_FOR_COLUMNS: u64 = 10_000;
+pub const ROWS_FOR_COLUMNS: u64 = 10_000;
 
 fn needs_columns(settings: &Settings) -> bool {
     settings.format == Format::Parquet && settings.parquet_columns.is_none()

@@ -94,7 +94,7 @@ pub struct Writing {
 }
 
 impl Writing {
-    fn new(
+    fn task(
         documents: impl Documents + 'static,
         output: Box<dyn Output>,
         settings: &Settings,
@@ -111,7 +111,7 @@ impl Writing {
     ) -> Result<Box<dyn Task>> {
         let pairs =
             Pairs { files, known: HashMap::new(), attempt: settings.attempt.clone(), count: 0 };
-        Ok(Self::new(pairs, needed(format.output(settings)?)?, settings))
+        Ok(Self::task(pairs, needed(format.output(settings)?)?, settings))
     }
 }
 
@@ -125,13 +125,17 @@ impl Pipeline {
         if !self.copies() {
             return Ok(Box::new(super::Blocks::new(source, self, settings)));
         }
-        Ok(Writing::new(Copied(source, self), needed(settings.format.output(settings)?)?, settings))
+        Ok(Writing::task(
+            Copied(source, self),
+            needed(settings.format.output(settings)?)?,
+            settings,
+        ))
     }
 
     /// The task that takes the maps' blocks.
     pub fn reduce(self, settings: &Settings) -> Result<Box<dyn Task>> {
         Ok(match settings.format.output(settings)? {
-            Some(output) => Writing::new(Reduced(Reduce::new(self), Vec::new()), output, settings),
+            Some(output) => Writing::task(Reduced(Reduce::new(self), Vec::new()), output, settings),
             None => Box::new(Reduce::new(self)),
         })
     }

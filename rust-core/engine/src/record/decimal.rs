@@ -67,6 +67,24 @@ impl Decimal {
         })
     }
 
+    /// Appends what the bson crate shows, but sooner. False if the number is zero,
+    /// or needs an exponent.
+    pub fn write_plain(self, out: &mut Vec<u8>) -> bool {
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(self.coefficient.unsigned_abs()).as_bytes();
+        let places = self.exponent.unsigned_abs() as usize;
+        if self.coefficient == 0 || self.exponent > 0 || places > digits.len() + 5 {
+            return false;
+        }
+        let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
+        out.extend((self.coefficient < 0).then_some(b'-'));
+        out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
+        out.extend((places > 0).then_some(b'.'));
+        out.resize(out.len() + places - fraction.len(), b'0');
+        out.extend_from_slice(fraction);
+        true
+    }
+
     /// The sum with the finer of the two scales, unless that takes over 38 digits.
     #[inline]
     pub fn add(self, other: Self) -> Option<Self> {
@@ -110,6 +128,14 @@ mod tests {
 
     proptest! {
         #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn is_written_as_the_bson_library_shows_it(text in r"-?[0-9]{1,20}E-?[0-9]{1,2}") {
+            let (number, mut out) = (text.parse().unwrap(), Vec::new());
+            if Decimal::from_bson(number).unwrap().write_plain(&mut out) {
+                prop_assert_eq!(String::from_utf8(out).unwrap(), number.to_string());
+            }
+        }
 
         #[test]
         fn has_the_bits_that_the_bson_library_gives(text in r"-?[1-9][0-9]{0,16}\.[0-9]{1,17}") {

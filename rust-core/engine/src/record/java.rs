@@ -35,6 +35,7 @@ impl<'a> Value<'a> {
     /// Binary data, or a document's BSON.
     pub fn to_bytes(self) -> Option<&'a [u8]> {
         match self {
+            Self::Str(text) => Some(text),
             Self::Bson(Bson::Binary(binary)) => Some(binary.bytes),
             Self::Bson(Bson::Document(document)) => Some(document.as_bytes()),
             _ => None,

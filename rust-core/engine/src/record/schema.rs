@@ -39,6 +39,11 @@ impl Field {
         }
     }
 
+    /// The field that holds each record whole.
+    pub(crate) fn whole(kind: Kind) -> Self {
+        Self { optional: false, ..Self::new(ROOT, kind) }
+    }
+
     fn parse(text: &str, earlier: &Schema) -> Result<Self> {
         let wrong = |why: &str| Error::Usage(format!("schema field {:?}: {why}", text.trim()));
         let (name, rest) = text.split_once(':').ok_or_else(|| wrong("write it as name:type"))?;

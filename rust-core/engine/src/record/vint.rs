@@ -43,16 +43,20 @@ pub fn take(bytes: &mut &[u8]) -> Result<Option<usize>> {
     Ok(bytes.split_off(..size(first)?).map(read))
 }
 
-/// The number of any sign and size that the bytes start with.
-pub fn read_long(bytes: &[u8]) -> Option<i64> {
-    let (first, rest) = bytes.split_first()?;
+/// Takes a number of any sign and size off the front.
+pub fn take_long(bytes: &mut &[u8]) -> Option<i64> {
+    let first = bytes.split_off_first()?;
     let (more, sign) = match NO_MORE_BYTES.wrapping_sub(*first) {
         more @ 1..=8 => (more, 0),
         more @ 9..=16 => (more - 8, -1),
         _ => return Some(first.cast_signed().into()),
     };
     Some(
-        rest.get(..more.into())?.iter().fold(0, |value, &byte| value << 8 | i64::from(byte)) ^ sign,
+        bytes
+            .split_off(..usize::from(more))?
+            .iter()
+            .fold(0, |value, &byte| value << 8 | i64::from(byte))
+            ^ sign,
     )
 }
 

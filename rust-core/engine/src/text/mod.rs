@@ -14,7 +14,8 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use cells::{DecimalMark, parse_typed};
+pub(crate) use cells::{DecimalMark, Numbers, parse as parse_cell, parse_typed};
+pub(crate) use header::place;
 pub(crate) use json::{Free, Layout, layout};
 pub(crate) use layout::Columns;
 pub(crate) use reader::{Options, Sniffed, header_names, sniff};

@@ -36,7 +36,7 @@ impl Options {
             dialect,
             columns: settings.columns,
             positions: settings.schema.clone(),
-            order: serde_json::from_str(&settings.header).ok(),
+            order: settings.header(),
             decimal_mark: settings.decimal_mark,
             sampling: false,
         }

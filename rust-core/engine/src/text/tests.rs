@@ -67,12 +67,7 @@ fn a_line_that_could_be_misread_is_bad() {
 
 #[test]
 fn another_layout_names_the_option_that_reads_it() {
-    for content in [
-        "135 0 0 1 2\n",
-        "7,135,1,2\n",
-        "1\x003\x005\x00",
-        &"word\n".repeat(6),
-    ] {
+    for content in ["135 0 0 1 2\n", "7,135,1,2\n", "1\x003\x005\x00", &"word\n".repeat(6)] {
         assert!(read(content).unwrap_err().to_string().contains("--columns"), "{content:?}");
     }
     let (records, _) =

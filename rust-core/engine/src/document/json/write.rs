@@ -10,6 +10,7 @@ use super::{Form, typed};
 use crate::document::deeper;
 use crate::document::elements::{Element, Elements, damaged};
 use crate::fast::{self, digits};
+use crate::record::decimal::Decimal;
 use crate::{Error, Result};
 
 /// The last millisecond of the year 9999.
@@ -178,7 +179,11 @@ fn write_rare(value: Bson, form: Form, depth: usize, out: &mut Vec<u8>) -> Resul
     let _ = match value {
         Bson::Null => out.write_all(b"null"),
         Bson::Boolean(flag) => out.write_all(if flag { b"true" } else { b"false" }),
-        Bson::Decimal128(number) => write!(out, r#"{{"$numberDecimal":"{number}"}}"#),
+        Bson::Decimal128(number) => {
+            out.extend_from_slice(br#"{"$numberDecimal":""#);
+            let written = Decimal::from_bson(number).is_some_and(|plain| plain.write_plain(out));
+            if written { out.write_all(br#""}"#) } else { write!(out, r#"{number}"}}"#) }
+        }
         Bson::Binary(binary) => write!(
             out,
             r#"{{"$binary":{{"base64":"{}","subType":"{:02x}"}}}}"#,

@@ -53,7 +53,13 @@ pub struct Seen {
 
 impl Seen {
     pub fn add(&mut self, document: &RawDocument) -> Result<()> {
+        self.count += 1;
         self.add_fields(document, 0)
+    }
+
+    /// How many documents it has seen.
+    pub fn count(&self) -> u64 {
+        self.count
     }
 
     fn add_fields(&mut self, document: &RawDocument, depth: usize) -> Result<()> {
@@ -157,6 +163,38 @@ impl Seen {
         let mut columns: Vec<_> = fields.into_iter().take(MOST_COLUMNS).map(column).collect();
         columns.sort_by_key(|&(place, ..)| place);
         Columns(columns.into_iter().map(|(_, name, kind)| (name, kind)).collect())
+    }
+
+    /// The same as a record's fields, with a dotted path for each that is nested.
+    pub fn record_fields(&self) -> Vec<String> {
+        let mut fields = Vec::new();
+        self.flatten(&self.columns(), "", self.count, &mut fields);
+        fields
+    }
+
+    fn flatten(&self, columns: &Columns, above: &str, documents: u64, fields: &mut Vec<String>) {
+        for (name, kind) in &columns.0 {
+            let (seen, path) = (&self.fields[name], format!("{above}{name}"));
+            if name.contains([',', ':', '.']) || name.trim() != name {
+                log::warn!("{path:?} is left out: a schema cannot name it");
+                continue;
+            }
+            let kind = match kind {
+                _ if seen.sorts.len() > 1 => "any".into(),
+                Type::Struct(inner) => {
+                    seen.flatten(inner, &format!("{path}."), documents, fields);
+                    continue;
+                }
+                Type::Json if seen.sorts.contains_key(&Sort::Struct) => "bson".into(),
+                Type::Json | Type::List(_) => "any".into(),
+                Type::Decimal { .. } => "decimal".into(),
+                Type::Uuid => "bytes".into(),
+                Type::String => "text".into(),
+                plain => plain.to_string(),
+            };
+            let optional = if seen.sorts.values().sum::<u64>() < documents { "?" } else { "" };
+            fields.push(format!("{path}:{kind}{optional}"));
+        }
     }
 
     pub fn columns(&self) -> Columns {

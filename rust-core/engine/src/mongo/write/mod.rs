@@ -33,6 +33,8 @@ pub struct Writer {
     collection: String,
     ids: Ids,
     by_id: bool,
+    /// How many ids the attempt has taken besides, if it is sure to be the one that counts at its end.
+    trims: Option<u64>,
     /// The task may come upon what it has written.
     reads_itself: bool,
     batch_rows: usize,
@@ -49,7 +51,7 @@ impl Writer {
     pub fn new(settings: &Settings) -> Result<Self> {
         let (target, ids) = (Target::new(settings)?, Ids::new(settings)?);
         let ((work, mut to_do), (done, outcomes)) = (unbounded_channel(), unbounded_channel());
-        let mut sender = Sender::new(target.clone(), ids.is_retry);
+        let mut sender = Sender::new(target.clone(), ids);
         let sender = runtime()?.spawn(async move {
             while let Some(work) = to_do.recv().await.filter(|_| !done.is_closed()) {
                 let outcome = sender.run(&work).await;
@@ -68,6 +70,11 @@ impl Writer {
                 && settings.uris().is_ok_and(|uris| uris.0.iter().any(is_target)),
             collection,
             ids,
+            // A user's writer is closed after a failure too, so its committer does this.
+            trims: settings
+                .ids_kept
+                .or((!settings.job.is_empty()).then_some(0))
+                .filter(|_| ids.is_retry && target.is_by_id()),
             by_id: target.is_by_id(),
             batch_rows: settings.batch_rows(),
             batch: Batch::default(),
@@ -107,7 +114,7 @@ impl Output for Writer {
         document: &RawDocument,
         place: &dyn Display,
         _: &mut Vec<u8>,
-        _: &mut Report,
+        report: &mut Report,
     ) -> Result<()> {
         let lead = match find_id(document)? {
             Some(id) => Lead::Own(id),
@@ -125,14 +132,15 @@ impl Output for Writer {
             self.seal();
         }
         self.batch.push(document, &lead, place);
+        self.batch.ids_taken = self.ids.taken;
+        report.counts.generated += u64::from(matches!(lead, Lead::Generated(_)));
         Ok(())
     }
 
     fn flush(&mut self, last: bool, _: &mut Vec<u8>, report: &mut Report) -> Result<bool> {
         if last && !std::mem::replace(&mut self.ended, true) {
             self.seal();
-            self.queue
-                .extend((self.ids.is_retry && self.ids.taken > 0).then_some(Work::Trim(self.ids)));
+            self.queue.extend(self.trims.map(|before| Work::Trim(before + self.ids.taken)));
         }
         while self.sent < AHEAD
             && let Some((work, channel)) = self.queue.pop_front().zip(self.work.as_ref())

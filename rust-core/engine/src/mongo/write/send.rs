@@ -27,8 +27,8 @@ const LEFTOVERS_AT_ONCE: u64 = 1 << 20;
 
 pub enum Work {
     Write(Batch),
-    /// Removes what an earlier attempt wrote with ids beyond those taken.
-    Trim(Ids),
+    /// Removes what earlier attempts wrote with ids beyond this many.
+    Trim(u64),
 }
 
 #[derive(Default)]
@@ -51,6 +51,9 @@ pub struct Sender {
     /// Documents may be there already, so it looks before it inserts.
     wary: bool,
     keeps_timestamps: bool,
+    ids: Ids,
+    /// Nothing beyond the present batch is left of an attempt that wrote something else.
+    cleared: bool,
 }
 
 fn count(reply: &Document, name: &str) -> u64 {
@@ -58,8 +61,15 @@ fn count(reply: &Document, name: &str) -> u64 {
 }
 
 impl Sender {
-    pub fn new(target: Target, is_retry: bool) -> Self {
-        Self { target, connection: None, wary: is_retry, keeps_timestamps: true }
+    pub fn new(target: Target, ids: Ids) -> Self {
+        Self {
+            target,
+            connection: None,
+            wary: ids.is_retry,
+            keeps_timestamps: true,
+            ids,
+            cleared: !ids.is_retry,
+        }
     }
 
     async fn connection(&mut self) -> Result<&mut Connection> {
@@ -140,6 +150,17 @@ impl Sender {
         Ok(count(&self.write("delete", list, &[]).await?.0, "n"))
     }
 
+    async fn trim(&mut self, kept: u64) -> Result<()> {
+        for from in (kept..).step_by(LEFTOVERS_AT_ONCE as usize) {
+            let range = rawdoc! { "$gte": self.ids.nth(from), "$lt": self.ids.nth(from + LEFTOVERS_AT_ONCE) };
+            // After a lost reply, the first stretch may be empty because this has emptied it.
+            if self.delete(rawdoc! { "_id": range }).await? == 0 && from > kept {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Leaves out the items that the collection has already, and frees the generated ids that hold
     /// something else. True if it has freed any.
     async fn settle(
@@ -185,6 +206,11 @@ impl Sender {
         *items = missing;
         // A replacement would not do: under another shard key, the new document belongs elsewhere.
         let frees = !stale.is_empty();
+        // The earlier attempt had another order, so its later documents could be in the way of a unique index.
+        if frees && !self.cleared {
+            self.trim(batch.ids_taken).await?;
+            self.cleared = true;
+        }
         if frees {
             self.delete(rawdoc! { "_id": { "$in": stale } }).await?;
         }
@@ -266,16 +292,7 @@ impl Sender {
                 self.insert(batch, new, &mut outcome).await?;
                 self.update(batch, keyed, &mut outcome).await?;
             }
-            Work::Trim(ids) => {
-                for from in (ids.taken..).step_by(LEFTOVERS_AT_ONCE as usize) {
-                    let range =
-                        rawdoc! { "$gte": ids.nth(from), "$lt": ids.nth(from + LEFTOVERS_AT_ONCE) };
-                    // After a lost reply, a stretch may be empty because this has emptied it.
-                    if self.delete(rawdoc! { "_id": range }).await? == 0 && from > ids.taken {
-                        break;
-                    }
-                }
-            }
+            Work::Trim(kept) => self.trim(*kept).await?,
         }
         Ok(outcome)
     }

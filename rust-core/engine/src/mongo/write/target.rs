@@ -99,7 +99,7 @@ impl Target {
         match catalog::look_up(connection).await? {
             Some(found) if found.kind != "collection" => Err(Error::Data(format!(
                 "{uri} is a {}, which has no unique _id, so a retry could add a document twice",
-                found.kind
+                found.kind.replace("timeseries", "time series")
             ))),
             _ if self.key.iter().any(|path| path == "_id") => Ok(()),
             None => {

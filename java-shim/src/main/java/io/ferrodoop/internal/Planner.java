@@ -40,6 +40,12 @@ public final class Planner {
     NativeLibrary.flushLog();
   }
 
+  /** The names of the empty files that describe a built-in job's output. */
+  public static String[] receiptNames(JobContext job, long[] partSizes) throws IOException {
+    NativeLibrary.load();
+    return receipt(Settings.ours(job.getConfiguration()), partSizes);
+  }
+
   static long[] combineFiles(JobContext job, InputSplit pieces, long[] hosts, long most, int cores)
       throws IOException {
     Inputs inputs = new Inputs(job.getConfiguration(), Collections.singletonList(pieces));
@@ -71,6 +77,8 @@ public final class Planner {
       job.getConfiguration().set(pairs[i], pairs[i + 1]);
     }
   }
+
+  private static native String[] receipt(String[] settings, long[] sizes) throws IOException;
 
   private static native void prepare(String[] settings) throws IOException;
 

@@ -51,10 +51,12 @@ public final class Settings {
   }
 
   /** The settings, with those that tell one task's output from another's. */
-  static String[] ofOutput(TaskAttemptContext attempt, String name) throws IOException {
+  static String[] ofOutput(TaskAttemptContext attempt, String name, String... more)
+      throws IOException {
     List<String> pairs = new ArrayList<>(Arrays.asList(of(attempt)));
     Collections.addAll(pairs, "ferrodoop.internal.attempt", attempt.getTaskAttemptID().toString());
     Collections.addAll(pairs, "ferrodoop.internal.output_name", name);
+    Collections.addAll(pairs, more);
     return pairs.toArray(new String[0]);
   }
 

@@ -27,6 +27,7 @@ public final class Task implements Closeable {
   private final RejectedFile rejected;
   private byte[] output = NOTHING;
   private int outputLength;
+  private long generatedIds;
 
   /** Takes the output of a step. */
   public interface Sink {
@@ -80,19 +81,25 @@ public final class Task implements Closeable {
     return new Task(openReduce(Settings.ofOutput(context, ""), job(context)), null, context);
   }
 
-  /** Writes a user's pairs to the job's collection. A task's outputs have different names. */
-  public static Task toCollection(
-      TaskAttemptContext context, OutputCommitter committer, String name) throws IOException {
-    Inputs classes = new Inputs(context.getConfiguration(), Collections.emptyList());
-    RejectedFile rejected = new RejectedFile(context, committer, "output-" + name);
-    return new Task(
-        openWriter(Settings.ofOutput(context, name), classes, true), null, context, rejected);
+  static Task toCollection(TaskAttemptContext context, OutputCommitter committer, String name)
+      throws IOException {
+    long id = openWriter(Settings.ofOutput(context, name), classes(context), true);
+    return new Task(id, null, context, new RejectedFile(context, committer, "output-" + name));
   }
 
-  /** Turns a user's pairs into the bytes of a dump. */
-  public static Task toDump(TaskAttemptContext context) throws IOException {
-    Inputs classes = new Inputs(context.getConfiguration(), Collections.emptyList());
-    return new Task(openWriter(Settings.ofOutput(context, ""), classes, false), null, context);
+  static Task trimming(TaskAttemptContext context, String name, long kept) throws IOException {
+    String[] settings =
+        Settings.ofOutput(context, name, "ferrodoop.internal.ids_kept", Long.toString(kept));
+    return new Task(openWriter(settings, classes(context), true), null, context);
+  }
+
+  static Task toDump(TaskAttemptContext context) throws IOException {
+    return new Task(
+        openWriter(Settings.ofOutput(context, ""), classes(context), false), null, context);
+  }
+
+  private static Inputs classes(TaskAttemptContext context) {
+    return new Inputs(context.getConfiguration(), Collections.emptyList());
   }
 
   private static String job(TaskAttemptContext context) {
@@ -149,6 +156,7 @@ public final class Task implements Closeable {
       if (counter != null) {
         counter.increment(counts[i]);
       }
+      generatedIds += countNames[i].equals("IDS_GENERATED") ? counts[i] : 0;
       if (countNames[i].equals(goodCount)) {
         rejected.noteGood(counts[i]);
       }
@@ -158,6 +166,10 @@ public final class Task implements Closeable {
     }
     context.progress();
     return result >= 0;
+  }
+
+  long generatedIds() {
+    return generatedIds;
   }
 
   public byte[] output() {

@@ -10,6 +10,7 @@ import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.RecordWriter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 
@@ -24,19 +25,31 @@ public final class TaskWriter<K, V> extends RecordWriter<K, V>
 
   private final Task task;
   private final OutputStream out;
+  private final Runnable finished;
   private final DataOutputBuffer batch = new DataOutputBuffer();
   private Class<?> keyClass;
   private Class<?> valueClass;
   private boolean closed;
 
-  /** For a task that writes to a collection. */
-  public TaskWriter(Task task) {
-    this(task, new IOUtils.NullOutputStream());
-  }
-
-  public TaskWriter(Task task, OutputStream out) {
+  private TaskWriter(Task task, OutputStream out, Runnable finished) {
     this.task = task;
     this.out = out;
+    this.finished = finished;
+  }
+
+  /** A task's writers have different names. In the old API, the committer is null. */
+  public static <K, V> TaskWriter<K, V> toCollection(
+      TaskAttemptContext context, OutputCommitter committer, String name) throws IOException {
+    Task task = Task.toCollection(context, committer, name);
+    return new TaskWriter<>(
+        task,
+        new IOUtils.NullOutputStream(),
+        () -> Leftovers.note(context, name, task.generatedIds()));
+  }
+
+  public static <K, V> TaskWriter<K, V> toDump(TaskAttemptContext context, OutputStream part)
+      throws IOException {
+    return new TaskWriter<>(Task.toDump(context), part, () -> {});
   }
 
   private static Writable writable(Object object) throws UsageException {
@@ -81,6 +94,7 @@ public final class TaskWriter<K, V> extends RecordWriter<K, V>
           OutputStream file = out) {
         send();
         last.finish(file::write);
+        finished.run();
       }
     }
   }

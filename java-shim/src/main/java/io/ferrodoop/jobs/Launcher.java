@@ -63,11 +63,14 @@ final class Launcher implements Closeable {
       System.err.println(name + ": running as " + job.getJobID());
     }
     int seen = 0;
-    while (!job.isComplete()) {
-      if (!local) {
-        seen += failIfLasting(name, job, seen);
+    try (Progress progress = new Progress(name)) {
+      while (!job.isComplete()) {
+        progress.show(job);
+        if (!local) {
+          seen += failIfLasting(name, job, seen);
+        }
+        Thread.sleep(local ? 10 : 100);
       }
-      Thread.sleep(local ? 10 : 100);
     }
     synchronized (this) {
       running = null;

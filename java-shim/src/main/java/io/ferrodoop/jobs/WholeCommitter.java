@@ -1,10 +1,13 @@
 package io.ferrodoop.jobs;
 
 import io.ferrodoop.internal.BadInputException;
+import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.RejectedFile;
 import io.ferrodoop.internal.Settings;
 import java.io.IOException;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.Path;
@@ -51,11 +54,24 @@ final class WholeCommitter extends FileOutputCommitter {
         throw new IOException("cannot copy " + from);
       }
     }
-    if (WholeOutputFormat.writesCollection(job) && !fs.exists(rejected)) {
+    if (!WholeOutputFormat.writesCollection(job)) {
+      leaveReceipt(fs, job);
+    } else if (!fs.exists(rejected)) {
       fs.delete(getOutputPath(), true);
       return;
     }
     publish(fs, conf.getBoolean(Settings.OVERWRITE, false));
+  }
+
+  private void leaveReceipt(FileSystem fs, JobContext job) throws IOException {
+    long[] sizes =
+        Stream.of(fs.listStatus(getOutputPath(), file -> file.getName().startsWith("part-")))
+            .sorted()
+            .mapToLong(FileStatus::getLen)
+            .toArray();
+    for (String name : Planner.receiptNames(job, sizes)) {
+      fs.create(new Path(getOutputPath(), name)).close();
+    }
   }
 
   private void publish(FileSystem fs, boolean overwrite) throws IOException {

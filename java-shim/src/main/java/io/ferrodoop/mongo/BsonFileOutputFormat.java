@@ -1,7 +1,6 @@
 package io.ferrodoop.mongo;
 
 import io.ferrodoop.internal.Parts;
-import io.ferrodoop.internal.Task;
 import io.ferrodoop.internal.TaskWriter;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -29,6 +28,6 @@ public final class BsonFileOutputFormat<K, V> extends FileOutputFormat<K, V> {
   @Override
   public RecordWriter<K, V> getRecordWriter(TaskAttemptContext attempt) throws IOException {
     OutputStream part = Parts.create(this, attempt, ".bson", true);
-    return new TaskWriter<>(Task.toDump(attempt), part);
+    return TaskWriter.toDump(attempt, part);
   }
 }

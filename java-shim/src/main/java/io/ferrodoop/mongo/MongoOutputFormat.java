@@ -1,19 +1,20 @@
 package io.ferrodoop.mongo;
 
+import io.ferrodoop.internal.CollectionCommitter;
 import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.RejectedFile;
 import io.ferrodoop.internal.Secrets;
 import io.ferrodoop.internal.Settings;
-import io.ferrodoop.internal.Task;
 import io.ferrodoop.internal.TaskWriter;
 import java.io.IOException;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.OutputCommitter;
+import org.apache.hadoop.mapreduce.OutputFormat;
 import org.apache.hadoop.mapreduce.RecordWriter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
-import org.apache.hadoop.mapreduce.lib.output.NullOutputFormat;
+import org.apache.hadoop.mapreduce.lib.output.TextOutputFormat;
 
 /**
  * Writes each pair to a MongoDB collection as a document, once, however often its task is tried.
@@ -28,7 +29,7 @@ import org.apache.hadoop.mapreduce.lib.output.NullOutputFormat;
  * @param <K> the keys' class
  * @param <V> the values' class
  */
-public final class MongoOutputFormat<K, V> extends FileOutputFormat<K, V> {
+public final class MongoOutputFormat<K, V> extends OutputFormat<K, V> {
 
   /**
    * Makes a collection the job's output, and turns speculation off.
@@ -44,8 +45,8 @@ public final class MongoOutputFormat<K, V> extends FileOutputFormat<K, V> {
 
   @Override
   public void checkOutputSpecs(JobContext job) throws IOException {
-    if (getOutputPath(job) != null) {
-      super.checkOutputSpecs(job);
+    if (FileOutputFormat.getOutputPath(job) != null) {
+      new TextOutputFormat<K, V>().checkOutputSpecs(job);
     } else if (Settings.skips(job)) {
       throw RejectedFile.noFolder();
     }
@@ -53,16 +54,14 @@ public final class MongoOutputFormat<K, V> extends FileOutputFormat<K, V> {
   }
 
   @Override
-  public synchronized OutputCommitter getOutputCommitter(TaskAttemptContext attempt)
-      throws IOException {
-    return getOutputPath(attempt) == null
-        ? new NullOutputFormat<K, V>().getOutputCommitter(attempt)
-        : super.getOutputCommitter(attempt);
+  public OutputCommitter getOutputCommitter(TaskAttemptContext attempt) throws IOException {
+    return new CollectionCommitter(attempt);
   }
 
   @Override
   public RecordWriter<K, V> getRecordWriter(TaskAttemptContext attempt) throws IOException {
-    return new TaskWriter<>(
-        Task.toCollection(attempt, getOutputCommitter(attempt), getOutputName(attempt)));
+    // MultipleOutputs tells a task's writers apart by this key.
+    String name = attempt.getConfiguration().get("mapreduce.output.basename", "part");
+    return TaskWriter.toCollection(attempt, getOutputCommitter(attempt), name);
   }
 }

@@ -1,9 +1,9 @@
 package io.ferrodoop.mongo.mapred;
 
+import io.ferrodoop.internal.CollectionCommitter;
 import io.ferrodoop.internal.OldReader;
 import io.ferrodoop.internal.Secrets;
 import io.ferrodoop.internal.Settings;
-import io.ferrodoop.internal.Task;
 import io.ferrodoop.internal.TaskWriter;
 import java.io.IOException;
 import org.apache.hadoop.fs.FileSystem;
@@ -25,6 +25,7 @@ public final class MongoOutputFormat<K, V> implements OutputFormat<K, V> {
   /** Makes a collection the job's output, and turns speculation off. */
   public static void setOutput(JobConf job, String uri) throws IOException {
     job.setOutputFormat(MongoOutputFormat.class);
+    job.setOutputCommitter(CollectionCommitter.Old.class);
     JobContext context = new JobContextImpl(job, null);
     Secrets.hide(context, Settings.OUTPUT_URI, uri);
     Settings.setUpWriting(context);
@@ -32,6 +33,7 @@ public final class MongoOutputFormat<K, V> implements OutputFormat<K, V> {
 
   @Override
   public void checkOutputSpecs(FileSystem unused, JobConf job) throws IOException {
+    job.setIfUnset("mapred.output.committer.class", CollectionCommitter.Old.class.getName());
     new io.ferrodoop.mongo.MongoOutputFormat<K, V>()
         .checkOutputSpecs(new JobContextImpl(job, null));
   }
@@ -39,7 +41,6 @@ public final class MongoOutputFormat<K, V> implements OutputFormat<K, V> {
   @Override
   public RecordWriter<K, V> getRecordWriter(
       FileSystem unused, JobConf job, String name, Progressable progress) throws IOException {
-    return new TaskWriter<>(
-        Task.toCollection(OldReader.context(job, progress), null, String.valueOf(name)));
+    return TaskWriter.toCollection(OldReader.context(job, progress), null, String.valueOf(name));
   }
 }

@@ -1,0 +1,102 @@
+//! `check`: whether a job's folder is whole, and as the job promised.
+
+use std::io::Write;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use ferrodoop_engine::inspect::{Promises, Receipt, Row};
+use indicatif::HumanCount;
+
+use crate::input::{self, Classes, Selection};
+use crate::store::Entry;
+
+#[derive(Args)]
+pub struct Check {
+    /// A job's folder
+    out: String,
+    #[command(flatten)]
+    classes: Classes,
+}
+
+/// The number in a name such as `part-r-00007.gz` or `part-00007`.
+fn number(entry: &Entry) -> Option<usize> {
+    let rest = entry.name().strip_prefix("part-")?;
+    let rest = rest.strip_prefix("r-").or(rest.strip_prefix("m-")).unwrap_or(rest);
+    rest.split(['.', '-']).next()?.parse().ok()
+}
+
+/// Without a receipt, only a gap shows that a part is missing.
+fn check_listing(parts: &[Entry], receipt: Option<&Receipt>) -> Result<()> {
+    let mut numbers: Vec<_> = parts.iter().filter_map(number).collect();
+    numbers.sort_unstable();
+    let expected =
+        receipt.map_or(numbers.last().map_or(0, |last| last + 1), |receipt| receipt.sizes.len());
+    if let Some(missing) = (0..expected).find(|wanted| numbers.binary_search(wanted).is_err()) {
+        bail!("part {missing:05} is missing");
+    }
+    let Some(Receipt { sizes, .. }) = receipt else { return Ok(()) };
+    let mut unseen: Vec<_> = sizes.iter().copied().map(Some).collect();
+    for part in parts {
+        let written = number(part).and_then(|number| unseen.get_mut(number)?.take());
+        let written = written.with_context(|| format!("the job did not write {}", part.name()))?;
+        let size = part.size.unwrap_or(0);
+        let fault = if size < written { "is cut short" } else { "has grown" };
+        ensure!(
+            size == written,
+            "{} {fault}: it has {size} bytes, and the job wrote {written}",
+            part.name()
+        );
+    }
+    Ok(())
+}
+
+impl Check {
+    pub fn run(&self, out: &mut impl Write) -> Result<()> {
+        let told = self.verdict().context(self.out.clone())?;
+        Ok(writeln!(out, "{}: {told}", self.out)?)
+    }
+
+    fn verdict(&self) -> Result<String> {
+        let selection = Selection::open(&self.out, &self.classes, &input::progress(true))?;
+        let Selection { folder, parts, receipt, .. } = &selection;
+        let has = |name| folder.iter().flatten().any(|entry| entry.name() == name);
+        ensure!(folder.is_some(), "it is not one folder");
+        ensure!(has("_SUCCESS"), "it has no _SUCCESS, so its job did not finish");
+        check_listing(parts, receipt.as_ref())?;
+        let mut promises = receipt.as_ref().map(Promises::of).transpose()?.flatten();
+        let (mut rows, mut unchecked) = (0, 0);
+        for entry in parts {
+            promises
+                .iter_mut()
+                .for_each(|promises| promises.start_part(number(entry).unwrap_or(0)));
+            let before = rows;
+            let check = |row: Row| {
+                rows += 1;
+                let shows_key = promises.as_mut().map_or(Ok(true), |promises| promises.check(row));
+                unchecked += u64::from(
+                    !shows_key.map_err(|error| error.at(format_args!("row {}", rows - before)))?,
+                );
+                Ok(())
+            };
+            let whole = selection.part(entry).and_then(|part| part.rows(false, check));
+            ensure!(
+                input::naming(entry, whole)?,
+                "{} is cut short: its last line has no end",
+                entry.name()
+            );
+        }
+        let order = match (promises, receipt) {
+            (Some(promises), _) if unchecked == 0 => promises.told,
+            (Some(_), _) => {
+                "the order was not checked, because the rows do not show their keys".into()
+            }
+            (None, Some(_)) => "it has no order to check".into(),
+            (None, None) => {
+                "with no receipt of a built-in job, its sizes and order were not checked".into()
+            }
+        };
+        let rejected = if has("_rejected") { "; it has rejected records" } else { "" };
+        let count = format!("{} part{}", parts.len(), if parts.len() == 1 { "" } else { "s" });
+        Ok(format!("finished, with {} rows in {count}; {order}{rejected}", HumanCount(rows)))
+    }
+}

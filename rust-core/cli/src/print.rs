@@ -1,0 +1,167 @@
+//! `ls`, `cat` and `head`.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use ferrodoop_engine::inspect::{Columns, Holds, Row};
+use indicatif::HumanBytes;
+use serde_json::json;
+
+use crate::input::{self, Classes, Part, Selection};
+use crate::store::Store;
+use crate::table::Table;
+
+#[derive(Args)]
+pub struct Ls {
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<String>,
+    /// Print a JSON object for each entry
+    #[arg(long)]
+    json: bool,
+}
+
+impl Ls {
+    pub fn run(&self, out: &mut impl Write) -> Result<()> {
+        let mut table = Table::new(&["size", "name"]);
+        for text in &self.paths {
+            let list = || {
+                let (store, path) = Store::open(text)?;
+                anyhow::Ok(match &store.find(&path)?[..] {
+                    [only] if only.path == path && only.size.is_none() => {
+                        (store.list(&path)?, self.paths.len() == 1)
+                    }
+                    matches => (matches.to_vec(), false),
+                })
+            };
+            let (entries, short) = list().context(text.clone())?;
+            for entry in entries.iter().filter(|entry| !entry.is_checksum()) {
+                let name = format!(
+                    "{}{}",
+                    if short { entry.name() } else { &entry.path },
+                    if entry.size.is_none() { "/" } else { "" }
+                );
+                if self.json {
+                    writeln!(
+                        out,
+                        "{}",
+                        json!({ "name": entry.name(), "path": entry.path, "bytes": entry.size })
+                    )?;
+                } else if io::stdout().is_terminal() {
+                    table.add([
+                        entry.size.map_or("-".into(), |size| HumanBytes(size).to_string()),
+                        name,
+                    ]);
+                } else {
+                    writeln!(
+                        out,
+                        "{:>12}  {name}",
+                        entry.size.map_or("-".into(), |size| size.to_string())
+                    )?;
+                }
+            }
+        }
+        Ok(table.print(out)?)
+    }
+}
+
+#[derive(Args)]
+pub struct Cat {
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<String>,
+    /// Print a JSON object for each row
+    #[arg(long, group = "form")]
+    json: bool,
+    /// Print a table, even in a pipe
+    #[arg(long, group = "form")]
+    table: bool,
+    /// Print plain rows, even on a terminal
+    #[arg(long, group = "form")]
+    plain: bool,
+    /// Print the decompressed bytes, as for mongorestore
+    #[arg(long, group = "form")]
+    raw: bool,
+    #[command(flatten)]
+    classes: Classes,
+}
+
+/// Ends a reading that has given all the rows that are wanted.
+#[derive(Debug, thiserror::Error)]
+#[error("enough rows")]
+struct Enough;
+
+struct Printer<'a, W> {
+    options: &'a Cat,
+    table: Option<Table>,
+    left: Option<u64>,
+    line: Vec<u8>,
+    out: &'a mut W,
+}
+
+impl<W: Write> Printer<'_, W> {
+    fn row(&mut self, row: Row, columns: &Columns) -> Result<()> {
+        if let Some(table) = &mut self.table {
+            let mut cells = Vec::new();
+            columns.cells(row, |name, cell| {
+                cells.push((name.into(), String::from_utf8_lossy(cell).into()))
+            })?;
+            return Ok(table.add_named(cells, self.out)?);
+        }
+        self.line.clear();
+        match row {
+            _ if self.options.json => columns.write_json(row, &mut self.line)?,
+            Row::Line(line) => self.line.extend_from_slice(line),
+            Row::Document(_) => {
+                columns.cells(row, |_, cell| self.line.extend(cell.iter().chain(b"\t")))?;
+                self.line.pop();
+            }
+        }
+        self.line.push(b'\n');
+        Ok(self.out.write_all(&self.line)?)
+    }
+
+    fn part(&mut self, mut part: Part, columns: &Columns) -> Result<()> {
+        let plain = self.table.is_none() && !self.options.json;
+        if self.options.raw || (plain && self.left.is_none() && part.holds == Holds::Lines) {
+            return Ok(io::copy(&mut part.content, self.out).map(drop)?);
+        }
+        let print = |row: Row| {
+            self.row(row, columns)?;
+            self.left = self.left.map(|left| left - 1);
+            if self.left == Some(0) { bail!(Enough) } else { Ok(()) }
+        };
+        part.rows(plain, print).map(drop)
+    }
+}
+
+impl Cat {
+    pub fn run(&self, rows: Option<u64>, out: &mut impl Write) -> Result<()> {
+        if self.raw && rows.is_some() {
+            bail!(ferrodoop_engine::Error::Usage(
+                "--raw has no rows to count; use it with cat".into()
+            ));
+        }
+        let terminal = io::stdout().is_terminal();
+        let table = (self.table || (terminal && !(self.json || self.plain || self.raw)))
+            .then(Table::default);
+        // A pager, or whatever else follows a pipe, may be using the terminal.
+        let to_file = std::fs::metadata("/dev/stdout").is_ok_and(|stdout| stdout.is_file());
+        let progress = input::progress(to_file && rows.is_none());
+        let mut printer = Printer { options: self, table, left: rows, line: Vec::new(), out };
+        let mut print = |path: &String| {
+            let selection =
+                Selection::open(path, &self.classes, &progress).context(path.clone())?;
+            let columns = selection.columns()?;
+            let mut parts = selection.parts.iter().filter(|_| rows != Some(0));
+            parts.try_for_each(|entry| {
+                input::naming(
+                    entry,
+                    selection.part(entry).and_then(|part| printer.part(part, &columns)),
+                )
+            })
+        };
+        let printed = self.paths.iter().try_for_each(&mut print);
+        printer.table.map_or(Ok(()), |mut table| table.print(out))?;
+        printed.or_else(|error| if error.is::<Enough>() { Ok(()) } else { Err(error) })
+    }
+}

@@ -1,0 +1,127 @@
+//! Aligned tables and bars, for a terminal.
+
+use std::io::{self, Write};
+
+use console::{Alignment, Term, measure_text_width, pad_str, style};
+
+/// Widths are chosen for this many rows at a time, so that the first show at once.
+const PAGE: usize = 1000;
+const NARROWEST: usize = 12;
+const GAP: &str = "  ";
+const BAR_WIDTH: u64 = 40;
+
+/// Text that cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for sign in text.chars() {
+        if sign.is_control() { shown.extend(sign.escape_default()) } else { shown.push(sign) }
+    }
+    shown
+}
+
+/// A bar for a share from 0 to 1. Whatever is not nothing shows.
+pub fn bar(share: f64) -> String {
+    let eighths = (share.clamp(0.0, 1.0) * (8 * BAR_WIDTH) as f64).ceil() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+fn is_number(cell: &str) -> bool {
+    let digits = cell.split(' ').next().unwrap_or(cell).replace(',', "");
+    matches!(cell, "" | "-" | "\\N") || digits.parse::<f64>().is_ok()
+}
+
+#[derive(Default)]
+pub struct Table {
+    names: Vec<String>,
+    rows: Vec<Vec<String>>,
+    /// Of the header that was printed last.
+    widths: Vec<usize>,
+}
+
+impl Table {
+    pub fn new(names: &[&str]) -> Self {
+        Self { names: names.iter().map(ToString::to_string).collect(), ..Self::default() }
+    }
+
+    /// Adds a row that has the table's own columns.
+    pub fn add(&mut self, row: impl IntoIterator<Item = String>) {
+        self.rows.push(row.into_iter().map(|cell| printable(&cell)).collect());
+    }
+
+    /// Adds a row whose cells name their columns.
+    pub fn add_named(
+        &mut self,
+        cells: Vec<(String, String)>,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        let mut row: Vec<Option<String>> = Vec::new();
+        for (name, cell) in cells {
+            let name = printable(&name);
+            let is_free = |&place: &usize| {
+                self.names[place] == name && row.get(place).is_none_or(Option::is_none)
+            };
+            let place = (0..self.names.len()).find(is_free).unwrap_or(self.names.len());
+            self.names.extend((place == self.names.len()).then_some(name));
+            row.resize(row.len().max(place + 1), None);
+            row[place] = Some(cell);
+        }
+        self.add(row.into_iter().map(Option::unwrap_or_default));
+        if self.rows.len() >= PAGE { self.print(out) } else { Ok(()) }
+    }
+
+    fn column(&self, place: usize) -> impl Iterator<Item = &str> {
+        self.rows.iter().filter_map(move |row| row.get(place).map(String::as_str))
+    }
+
+    /// The widest columns of text give way until the table fits the terminal.
+    fn fitted(&self, numeric: &[bool]) -> Vec<usize> {
+        let width = |place| {
+            let cells = self.column(place).chain([&self.names[place][..]]).map(measure_text_width);
+            cells.chain(self.widths.get(place).copied()).max().unwrap_or(0)
+        };
+        let wanted: Vec<_> = (0..self.names.len()).map(width).collect();
+        let Some((_, room)) = Term::stdout().size_checked() else { return wanted };
+        let capped = |cap: usize| {
+            wanted
+                .iter()
+                .zip(numeric)
+                .map(move |(&width, &whole)| if whole { width } else { width.min(cap) })
+        };
+        let fits = |&cap: &usize| {
+            capped(cap).map(|width| width + GAP.len()).sum::<usize>()
+                <= usize::from(room) + GAP.len()
+        };
+        capped((NARROWEST..=room.into()).rfind(fits).unwrap_or(NARROWEST)).collect()
+    }
+
+    /// Prints the rows that wait, under a header if the columns have changed.
+    pub fn print(&mut self, out: &mut impl Write) -> io::Result<()> {
+        if self.rows.is_empty() {
+            return Ok(());
+        }
+        let numeric: Vec<_> =
+            (0..self.names.len()).map(|place| self.column(place).all(is_number)).collect();
+        let widths = self.fitted(&numeric);
+        let line = |row: &[String]| {
+            let cell = |((cell, &width), &right): ((&String, &usize), &bool)| {
+                let cut = (measure_text_width(cell) > width).then_some("…");
+                pad_str(cell, width, if right { Alignment::Right } else { Alignment::Left }, cut)
+                    .into_owned()
+            };
+            row.iter()
+                .zip(&widths)
+                .zip(&numeric)
+                .map(cell)
+                .collect::<Vec<_>>()
+                .join(GAP)
+                .trim_end()
+                .to_owned()
+        };
+        if widths != self.widths {
+            writeln!(out, "{}", style(line(&self.names)).bold())?;
+        }
+        self.rows.drain(..).try_for_each(|row| writeln!(out, "{}", line(&row)))?;
+        self.widths = widths;
+        out.flush()
+    }
+}

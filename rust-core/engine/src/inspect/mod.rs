@@ -1,0 +1,184 @@
+//! What the `ferrodoop` command needs in order to look at a job's output.
+
+mod promises;
+mod receipt;
+
+use std::sync::Arc;
+
+use bson::{RawBsonRef, RawDocument};
+pub use promises::Promises;
+pub use receipt::Receipt;
+
+use crate::document::convert::convert;
+use crate::document::elements::Elements;
+use crate::document::json::{self, Form};
+use crate::files::{self, Chunk, Dialect, FileSource, Files};
+use crate::format::{self, Seen};
+use crate::record::{Field, Kind, Schema, Value};
+use crate::settings::{OnBadRecord, Settings};
+use crate::source::{Mark, Report, Source};
+use crate::{Result, document};
+
+/// How a file holds its rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Holds {
+    Lines,
+    /// A SequenceFile or a dump.
+    Records,
+    Parquet,
+}
+
+impl Holds {
+    /// Tells by the name, and by the first bytes of the file's content.
+    pub fn of(path: &str, start: &[u8]) -> Self {
+        let name = files::content_name(path);
+        if start.starts_with(files::PARQUET) || name.ends_with(".parquet") {
+            Self::Parquet
+        } else if start.starts_with(files::SEQUENCE) || name.ends_with(".bson") {
+            Self::Records
+        } else {
+            Self::Lines
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Row<'a> {
+    /// Cells between tabs, or a document as JSON. It has no line end.
+    Line(&'a [u8]),
+    Document(&'a RawDocument),
+}
+
+/// Visits the records of a SequenceFile or a dump. As `lines`, they are what a job would write as text.
+pub fn records<E: From<crate::Error>>(
+    files: Arc<dyn Files>,
+    chunk: Chunk,
+    lines: bool,
+    mut visit: impl FnMut(Row) -> Result<(), E>,
+) -> Result<(), E> {
+    let schema = Schema::of(vec![Field::whole(if lines { Kind::Line } else { Kind::Bson })]);
+    let mut source =
+        FileSource::new(files, vec![chunk], &schema, Dialect::Table, &Settings::default());
+    let mut failure = None;
+    let mut sink = |_: Mark, values: &[Value]| {
+        let visited = match values {
+            [Value::Bson(RawBsonRef::Document(document))] => visit(Row::Document(document)),
+            _ => visit(Row::Line(values[0].to_bytes().unwrap_or_default())),
+        };
+        visited.map_err(|error| {
+            failure = Some(error);
+            crate::Error::Io("the reader was stopped".into())
+        })
+    };
+    let (mut report, mut more) = (Report::default(), Ok(true));
+    while more == Ok(true) {
+        more = source.read(&mut sink, &mut report);
+    }
+    failure.map_or_else(|| Ok(more.map(drop)?), Err)
+}
+
+/// The document that a line of JSON has.
+fn parsed(line: &[u8]) -> Option<Vec<u8>> {
+    let mut bson = Vec::new();
+    (line.starts_with(b"{") && json::append_bson(line, &mut bson).is_ok()).then_some(bson)
+}
+
+/// The columns of a job's text, where its receipt tells them.
+#[derive(Default)]
+pub struct Columns(Vec<Field>);
+
+impl Columns {
+    fn name(&self, place: usize) -> String {
+        self.0.get(place).map_or_else(|| format!("column{}", place + 1), |field| field.name.clone())
+    }
+
+    /// Visits each cell's name, and its text as a job would write it.
+    pub fn cells(&self, row: Row, mut visit: impl FnMut(&str, &[u8])) -> Result<()> {
+        match row {
+            Row::Line(line) => match parsed(line) {
+                Some(bson) => self.cells(Row::Document(RawDocument::from_bytes(&bson)?), visit)?,
+                None => {
+                    let cells = line.split(|&byte| byte == b'\t').enumerate();
+                    cells.for_each(|(place, cell)| visit(&self.name(place), cell));
+                }
+            },
+            Row::Document(document) => {
+                let mut text = Vec::new();
+                for element in Elements::of(document) {
+                    let element = element?;
+                    text.clear();
+                    let cell = convert(Kind::Any, false, element.value()?)?;
+                    format::write_row([(Kind::Any, cell.value())].into_iter(), &mut text);
+                    visit(&String::from_utf8_lossy(element.name), &text);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Appends the row as an object of relaxed Extended JSON.
+    pub fn write_json(&self, row: Row, out: &mut Vec<u8>) -> Result<()> {
+        let line = match row {
+            Row::Document(document) => {
+                return json::write(RawBsonRef::Document(document), Form::Relaxed, out);
+            }
+            Row::Line(line) if let Some(bson) = parsed(line) => {
+                return self.write_json(Row::Document(RawDocument::from_bytes(&bson)?), out);
+            }
+            Row::Line(line) => line,
+        };
+        let string = |text: &str| serde_json::Value::from(text).to_string();
+        for (place, cell) in line.split(|&byte| byte == b'\t').enumerate() {
+            out.push(if place == 0 { b'{' } else { b',' });
+            out.extend(string(&self.name(place)).bytes().chain(*b":"));
+            let kind = self.0.get(place).map_or(Kind::Any, |field| field.kind);
+            let is_text = matches!(kind, Kind::String | Kind::Text | Kind::Bytes | Kind::ObjectId);
+            let is_json = !cell.starts_with(b"\"")
+                && cell != b"null"
+                && serde_json::from_slice::<serde::de::IgnoredAny>(cell).is_ok();
+            match cell {
+                b"\\N" => out.extend(b"null"),
+                _ if is_json && !is_text => out.extend(cell),
+                _ => out.extend(string(&String::from_utf8_lossy(&format::unescape(cell))).bytes()),
+            }
+        }
+        out.push(b'}');
+        Ok(())
+    }
+}
+
+/// What a sample of documents has in it.
+pub struct Sample(Seen);
+
+impl Sample {
+    /// The schema that the sources must be given.
+    pub fn schema() -> Schema {
+        Schema::of(vec![Field::whole(Kind::Bson)])
+    }
+
+    pub fn of(sources: impl IntoIterator<Item = impl Source>) -> Result<Self> {
+        let mut seen = Seen::default();
+        let mut add = |_: Mark, values: &[Value]| {
+            let whole = RawDocument::from_bytes(values[0].to_bytes().unwrap_or_default())?;
+            document::check(whole).and_then(|()| seen.add(whole))
+        };
+        for mut source in sources {
+            while source.read(&mut add, &mut Report::new(OnBadRecord::Skip))? {}
+        }
+        Ok(Self(seen))
+    }
+
+    pub fn size(&self) -> u64 {
+        self.0.count()
+    }
+
+    /// As `export --format parquet --schema` takes it.
+    pub fn parquet_schema(&self) -> String {
+        self.0.columns().to_string()
+    }
+
+    /// As the other commands and records take it.
+    pub fn record_schema(&self) -> String {
+        self.0.record_fields().join(", ")
+    }
+}

@@ -1,0 +1,263 @@
+//! Whether rows are in the order, and in the parts, that their job promised.
+//!
+//! Text does not tell the number 12 from the string "12". So a row has a key for each way to read it, and
+//! takes the least that keeps the promises. Only if none does is the row out of place.
+
+use bson::{RawBsonRef, RawDocument};
+
+use super::{Receipt, Row, parsed};
+use crate::document::convert::Cell;
+use crate::document::json;
+use crate::format::{self, Format};
+use crate::record::key::Column;
+use crate::record::{Field, Kind, Value};
+use crate::sort::Partitioner;
+use crate::text::{self, Numbers};
+use crate::{Error, Result, document};
+
+/// The ways to read a key multiply with its fields.
+const MOST_READINGS: usize = 1 << 16;
+
+struct KeyField {
+    column: Column,
+    field: Field,
+    /// Its place in a line of text.
+    place: Option<usize>,
+}
+
+pub struct Promises {
+    key: Vec<KeyField>,
+    /// Without one, the parts make one order.
+    partitioner: Option<Partitioner>,
+    /// No key comes twice.
+    grouped: bool,
+    /// A line may be a document.
+    has_json: bool,
+    numbers: Numbers,
+    part: usize,
+    last: Option<Vec<u8>>,
+    /// In words.
+    pub told: String,
+}
+
+impl Promises {
+    /// Nothing if the job promised no order, or its output does not show the keys.
+    pub fn of(receipt: &Receipt) -> Result<Option<Self>> {
+        let (pipeline, settings) = receipt.pipeline()?;
+        if pipeline.copies() || settings.format == Format::Parquet {
+            return Ok(None);
+        }
+        let (whole_rows, header) = (pipeline.schema.has_root(), settings.header());
+        let key_field = |column: &Column| {
+            let mut field = pipeline.schema.fields()[column.field].clone();
+            let mut place = pipeline.output.iter().position(|shown| shown.name == field.name);
+            if let Some(names) = header.as_ref().filter(|_| whole_rows) {
+                place = text::place(names, &field.name).ok();
+                field.name = place.map_or(field.name, |place| names[place].clone());
+            }
+            KeyField { column: *column, field, place }
+        };
+        let key: Vec<_> = pipeline.key.columns().iter().map(key_field).collect();
+        let names: Vec<_> = key
+            .iter()
+            .map(|key| {
+                format!("{}{}", key.field.name, if key.column.descending { ":desc" } else { "" })
+            })
+            .collect();
+        let partitioner = Some(pipeline.partitioner(&settings))
+            .filter(|found| found.count() > 1 && !matches!(found, Partitioner::Range(_)));
+        let told = match partitioner {
+            Some(_) => format!(
+                "each row is in its part, and each part is in order by {}",
+                names.join(", ")
+            ),
+            None => format!("the rows are in order by {}", names.join(", ")),
+        };
+        let numbers = Numbers::of(b'\t', settings.decimal_mark.filter(|_| whole_rows));
+        let grouped = pipeline.functions.is_some();
+        Ok(Some(Self {
+            key,
+            partitioner,
+            grouped,
+            has_json: whole_rows || settings.format == Format::Jsonl,
+            numbers,
+            part: 0,
+            last: None,
+            told,
+        }))
+    }
+
+    /// The rows that follow are of this part.
+    pub fn start_part(&mut self, part: usize) {
+        self.part = part;
+        self.last = self.last.take().filter(|_| self.partitioner.is_none());
+    }
+
+    /// The encodings that a cell may stand for, in ascending order.
+    fn readings(&self, KeyField { column, field, .. }: &KeyField, cell: &[u8]) -> Vec<Vec<u8>> {
+        let mut all = Vec::new();
+        let mut add = |value: Value| {
+            if value.is_null() && !field.optional {
+                return;
+            }
+            let mut bytes = Vec::new();
+            column.write(value, &mut bytes);
+            all.push(bytes);
+        };
+        let plain = format::unescape(cell);
+        let text = String::from_utf8_lossy(&plain);
+        match field.kind {
+            _ if cell == b"\\N" => add(Value::Null),
+            Kind::Text => add(Value::Str(&plain)),
+            Kind::String => add(Value::Str(&field.kind.encode_str(&text))),
+            Kind::Any => {
+                add(Value::Str(&plain));
+                text::parse_cell(field, &plain, self.numbers)
+                    .iter()
+                    .map(Cell::value)
+                    .for_each(&mut add);
+                if text.parse::<i32>().is_err() {
+                    text.parse::<f64>()
+                        .into_iter()
+                        .for_each(|number| add(Value::Bson(number.into())));
+                    let typed = [Kind::Decimal, Kind::ObjectId, Kind::Date]
+                        .map(|kind| text::parse_typed(kind, false, &text));
+                    typed.iter().flatten().map(Cell::value).for_each(&mut add);
+                    let held =
+                        json::to_bson(&format!("{{\"v\":{}}}", String::from_utf8_lossy(cell)));
+                    let _ = held.and_then(|held| document::get(&held, "v", Kind::Any, &mut add));
+                }
+                // Text shows no subtype, and these are the ones that keys have.
+                for (bytes, subtype) in hex::decode(cell)
+                    .iter()
+                    .flat_map(|bytes| [0, 3, 4].map(|subtype| (bytes, subtype)))
+                {
+                    if subtype == 0 || bytes.len() == 16 {
+                        add(Value::Bson(RawBsonRef::Binary(bson::RawBinaryRef {
+                            subtype: subtype.into(),
+                            bytes,
+                        })));
+                    }
+                }
+            }
+            Kind::Double => {
+                text.parse::<f64>().into_iter().for_each(|number| add(Value::Bson(number.into())))
+            }
+            _ => {
+                text::parse_cell(field, &plain, self.numbers).iter().map(Cell::value).for_each(add)
+            }
+        }
+        all.sort();
+        all.dedup();
+        all
+    }
+
+    /// The keys that a row may have, in ascending order. Nothing if it does not show its key.
+    fn keys(&self, row: Row) -> Result<Option<Vec<Vec<u8>>>> {
+        let line = match row {
+            Row::Line(line) => line,
+            Row::Document(document) => {
+                let mut bytes = Vec::new();
+                for KeyField { column, field, .. } in &self.key {
+                    document::get(document.as_bytes(), &field.name, field.kind, |value| {
+                        column.write(value, &mut bytes)
+                    })?;
+                }
+                return Ok(Some(vec![bytes]));
+            }
+        };
+        if let Some(bson) = parsed(line).filter(|_| self.has_json) {
+            return self.keys(Row::Document(RawDocument::from_bytes(&bson)?));
+        }
+        let cells: Vec<_> = line.split(|&byte| byte == b'\t').collect();
+        let mut keys = vec![Vec::new()];
+        for key in &self.key {
+            let Some(place) = key.place else { return Ok(None) };
+            let readings =
+                cells.get(place).map(|cell| self.readings(key, cell)).unwrap_or_default();
+            if readings.is_empty() {
+                return Err(Error::Data(format!(
+                    "it has no {} that the job could have written",
+                    key.field.name
+                )));
+            }
+            if keys.len() * readings.len() > MOST_READINGS {
+                return Ok(None);
+            }
+            keys = keys
+                .iter()
+                .flat_map(|start| readings.iter().map(move |more| [&start[..], more].concat()))
+                .collect();
+        }
+        Ok(Some(keys))
+    }
+
+    /// Fails if the row is out of place. False means that it does not show its key.
+    pub fn check(&mut self, row: Row) -> Result<bool> {
+        let Some(mut keys) = self.keys(row)? else { return Ok(false) };
+        keys.retain(|key| {
+            self.partitioner.as_ref().is_none_or(|partitioner| partitioner.of(key) == self.part)
+        });
+        if keys.is_empty() {
+            return Err(Error::Data("it belongs in another part".into()));
+        }
+        let follows = |key: &Vec<u8>| {
+            self.last.as_ref().is_none_or(|last| key > last || (key == last && !self.grouped))
+        };
+        let repeats = self.last.as_ref().is_some_and(|last| keys.contains(last));
+        let why = if repeats {
+            "it repeats the group of the row before it"
+        } else {
+            "it belongs before the row above it"
+        };
+        self.last = Some(keys.into_iter().find(follows).ok_or_else(|| Error::Data(why.into()))?);
+        Ok(true)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(settings: &[(&str, &str)], parts: &[&str]) -> Result<()> {
+        let settings: Vec<_> = settings
+            .iter()
+            .map(|(key, value)| [format!("ferrodoop.{key}"), value.to_string()])
+            .collect();
+        let mut promises = Promises::of(&Receipt::new(&settings, vec![0; parts.len()]))?.unwrap();
+        for (index, part) in parts.iter().enumerate() {
+            promises.start_part(index);
+            for line in part.lines() {
+                assert!(promises.check(Row::Line(line.as_bytes()))?);
+            }
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn a_ranking_runs_through_its_parts() {
+        let (job, high, low) =
+            ([("internal.job", "flow-sort")], "2\t5\t5\t10\n3\t9\t1\t10", "1\t1\t8\t9");
+        assert_eq!(check(&job, &[high, "", low]), Ok(()));
+        assert!(check(&job, &[low, high]).is_err());
+    }
+
+    #[test]
+    fn a_phone_has_one_row_in_its_own_part() {
+        let job = [("internal.job", "flow-sum"), ("flow.prefixes", "130-139")];
+        assert_eq!(check(&job, &["135\t1\t1\t2", "100\t1\t1\t2"]), Ok(()));
+        assert!(check(&job, &["100\t1\t1\t2", ""]).is_err());
+        assert!(check(&job, &["135\t1\t1\t2\n135\t2\t2\t4", ""]).is_err());
+    }
+
+    #[test]
+    fn text_may_be_read_in_any_way_that_keeps_the_order() {
+        let job = [("internal.job", "sort"), ("by", "k"), ("internal.header", r#"["x","K"]"#)];
+        let lines =
+            |cells: &str| cells.split(' ').map(|cell| format!("x\t{cell}\n")).collect::<String>();
+        let mixed = r#"\N -1.5 9 10 10 9 a\tb {"a":1} [2] 0123456789abcdef01234567 false 2024-01-01T00:00:00Z"#;
+        assert_eq!(check(&job, &[&lines(mixed)]), Ok(()));
+        assert!(check(&job, &[&lines("b a")]).is_err());
+        assert!(check(&job, &[&lines("3 2 1")]).is_err());
+    }
+}
