@@ -20,7 +20,7 @@ import org.apache.hadoop.fs.FileUtil;
 import org.bson.Document;
 
 /** MongoDB servers of a test's own, on loopback, from the program that FERRODOOP_MONGOD names. */
-final class Deployment implements AutoCloseable {
+public final class Deployment implements AutoCloseable {
   private final Path folder = Files.createTempDirectory("deployment");
   private final List<Server> servers = new ArrayList<>();
   private final Thread reaper = new Thread(() -> servers.forEach(Server::kill));
@@ -29,9 +29,9 @@ final class Deployment implements AutoCloseable {
     Runtime.getRuntime().addShutdownHook(reaper);
   }
 
-  final class Server {
+  public final class Server {
     final int port;
-    final String host;
+    public final String host;
     private final List<String> command = new ArrayList<>();
     private Process process;
     private MongoClient client;
@@ -86,7 +86,7 @@ final class Deployment implements AutoCloseable {
       return client;
     }
 
-    Document admin(String command) {
+    public Document admin(String command) {
       return client().getDatabase("admin").runCommand(Document.parse(command));
     }
 
@@ -99,6 +99,13 @@ final class Deployment implements AutoCloseable {
       admin(
           "{configureFailPoint: 'failCommand', mode: {times: %d}, data: {failCommands: ['getMore'], appName: 'ferrodoop', %s}}"
               .formatted(times, how));
+    }
+
+    /** The same for its writes, in a mode such as {@code {times: 2}}. */
+    public void failWrites(String mode, String how) {
+      admin(
+          "{configureFailPoint: 'failCommand', mode: %s, data: {failCommands: ['insert', 'update'], appName: 'ferrodoop', %s}}"
+              .formatted(mode, how));
     }
 
     void signal(String name) throws IOException, InterruptedException {

@@ -23,7 +23,7 @@ import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.bson.RawBsonDocument;
 
 /** A read of whole documents through the input format, to compare with the Java driver's. */
-final class Read {
+public final class Read {
   /** Runs before each document is asked for. */
   interface Hook {
     void before(int split, int document) throws Exception;
@@ -86,11 +86,11 @@ final class Read {
         .toList();
   }
 
-  static MongoCollection<RawBsonDocument> raw(MongoCollection<?> collection) {
+  public static MongoCollection<RawBsonDocument> raw(MongoCollection<?> collection) {
     return collection.withDocumentClass(RawBsonDocument.class);
   }
 
-  static List<ByteBuffer> bytes(Iterable<RawBsonDocument> documents) {
+  public static List<ByteBuffer> bytes(Iterable<RawBsonDocument> documents) {
     List<ByteBuffer> all = new ArrayList<>();
     documents.forEach(document -> all.add(document.getByteBuffer().asNIO().slice()));
     return all;
@@ -106,7 +106,7 @@ final class Read {
     return this;
   }
 
-  static void assertSame(List<ByteBuffer> found, List<ByteBuffer> expected) {
+  public static void assertSame(List<ByteBuffer> found, List<ByteBuffer> expected) {
     Map<ByteBuffer, Integer> surplus = new HashMap<>();
     found.forEach(document -> surplus.merge(document, 1, Integer::sum));
     expected.forEach(document -> surplus.merge(document, -1, Integer::sum));

@@ -11,10 +11,13 @@ import io.ferrodoop.internal.BadInputException;
 import io.ferrodoop.suite.support.Cluster;
 import io.ferrodoop.suite.support.Reading;
 import io.ferrodoop.suite.support.Run;
+import io.ferrodoop.suite.transfer.Samples;
+import io.ferrodoop.suite.transfer.Write;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.hadoop.fs.Path;
@@ -25,6 +28,7 @@ import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TaskReport;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.bson.Document;
+import org.bson.RawBsonDocument;
 import org.bson.types.ObjectId;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -243,5 +247,21 @@ class ReplicaSetTest {
     Counters counters = Cluster.job(job.getJobID().toString()).getCounters();
     assertThat(counters.findCounter(JobCounter.NUM_KILLED_MAPS).getValue()).isPositive();
     assertThat(counters.findCounter("Ferrodoop", "RESUMES").getValue()).isPositive();
+  }
+
+  @Test
+  void aWriteGoesOnThroughAnElection() throws Exception {
+    List<RawBsonDocument> documents = Samples.withoutIds(0, 20_000);
+    // Slow writes, so that the election comes while one is under way.
+    members.forEach(
+        member -> member.failWrites("'alwaysOn'", "blockConnection: true, blockTimeMS: 200"));
+    Write write = new Write(uri(""), Write.BATCH, "100");
+    Future<?> written = Write.inBackground(() -> write.all(documents));
+    Run.await("some documents have arrived", () -> collection.countDocuments() > 0);
+    elect();
+    assertThat(written).isNotDone();
+    mend();
+    written.get();
+    Write.assertHoldsWithNewIds(collection, documents);
   }
 }

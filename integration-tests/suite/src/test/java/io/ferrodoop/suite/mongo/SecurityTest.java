@@ -3,6 +3,7 @@ package io.ferrodoop.suite.mongo;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoClients;
@@ -10,6 +11,8 @@ import com.mongodb.client.MongoCollection;
 import com.mongodb.client.MongoDatabase;
 import io.ferrodoop.suite.support.Cluster;
 import io.ferrodoop.suite.support.Run;
+import io.ferrodoop.suite.transfer.Samples;
+import io.ferrodoop.suite.transfer.Write;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,6 +25,7 @@ import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.RemoteIterator;
 import org.apache.hadoop.security.alias.CredentialProvider;
 import org.apache.hadoop.security.alias.CredentialProviderFactory;
+import org.apache.hadoop.util.StringUtils;
 import org.bson.Document;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -97,6 +101,8 @@ class SecurityTest {
     MongoDatabase database = root.getDatabase("db");
     database.runCommand(
         Document.parse("{createUser: 'reader', pwd: '" + PASSWORD + "', roles: ['read']}"));
+    database.runCommand(
+        Document.parse("{createUser: 'writer', pwd: '" + PASSWORD + "', roles: ['readWrite']}"));
     database.runCommand(
         Document.parse(
             "{createRole: 'find', roles: [], privileges: [{resource: {db: 'db', collection: 'c'}, actions: ['find']}]}"));
@@ -189,6 +195,17 @@ class SecurityTest {
         .hasMessageNotContaining(PASSWORD);
   }
 
+  /** Makes a credential provider that has the password under this alias. */
+  private static String provider(String alias) throws IOException {
+    Configuration conf = new Configuration();
+    String provider = "localjceks://file" + keys.resolve(alias + ".jceks");
+    conf.set(CredentialProviderFactory.CREDENTIAL_PROVIDER_PATH, provider);
+    CredentialProvider store = CredentialProviderFactory.getProviders(conf).get(0);
+    store.createCredentialEntry(alias, PASSWORD.toCharArray());
+    store.flush();
+    return provider;
+  }
+
   /** The files under these folders that hold the text. */
   private static List<String> filesWith(String text, Path cluster) throws IOException {
     List<String> found = new ArrayList<>();
@@ -218,12 +235,7 @@ class SecurityTest {
   @Test
   @Tag("yarn")
   void aPasswordFromTheUriOrAProviderIsInNoFileOfAYarnJob() throws Exception {
-    Configuration conf = new Configuration();
-    String provider = "localjceks://file" + keys.resolve("store.jceks");
-    conf.set(CredentialProviderFactory.CREDENTIAL_PROVIDER_PATH, provider);
-    CredentialProvider store = CredentialProviderFactory.getProviders(conf).get(0);
-    store.createCredentialEntry("mongo.input.password", PASSWORD.toCharArray());
-    store.flush();
+    String provider = provider("mongo.input.password");
     root.getDatabase("db").getCollection("d").insertOne(new Document("age", 3));
 
     String out = Cluster.newFolder() + "/out";
@@ -245,6 +257,67 @@ class SecurityTest {
         .contains("job.xml")
         .anyMatch(name -> name.endsWith("_conf.xml"));
     assertThat(filesWith("db.d", cluster)).contains("job.split", "syslog");
+    assertThat(filesWith(PASSWORD, cluster)).isEmpty();
+  }
+
+  private static String target(String user, String name) {
+    return uri(user, "").replace("db.c", "db." + name);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"writer:wr0ng-pw@, Authentication failed", "reader:m4rker-pw@, not authorized"})
+  void aRefusedWriteNamesItsCauseAndNoPassword(String user, String cause) {
+    assertThat(catchThrowable(() -> new Write(target(user, "refused")).all(Samples.numbered(0, 1))))
+        .hasMessageContaining(cause)
+        .extracting(StringUtils::stringifyException)
+        .asString()
+        .doesNotContain("wr0ng", PASSWORD);
+  }
+
+  @Test
+  void aWritersPasswordFromTheUriOrAProviderIsNotInTheSettings() throws Exception {
+    String provider = provider("mongo.output.password");
+    for (Write write :
+        List.of(
+            new Write(target("writer:" + PASSWORD + "@", "byUri")),
+            new Write(
+                target("writer@", "byHand"),
+                "mongo.output.uri",
+                target("writer:" + PASSWORD + "@", "byHand")),
+            new Write(
+                target("writer@", "byProvider"),
+                CredentialProviderFactory.CREDENTIAL_PROVIDER_PATH,
+                provider))) {
+      // A retry needs the most rights: it also reads and removes.
+      write.attempt(0, 0).write(Samples.withoutIds(0, 9)).fail();
+      write.attempt(0, 1).write(Samples.withoutIds(5, 8)).commit();
+      assertThat(write.job.getConfiguration())
+          .noneMatch(entry -> entry.getValue().contains(PASSWORD));
+    }
+    for (String name : List.of("byUri", "byHand", "byProvider")) {
+      Write.assertHoldsWithNewIds(
+          root.getDatabase("db").getCollection(name), Samples.withoutIds(5, 8));
+    }
+  }
+
+  @Test
+  @Tag("yarn")
+  void thePasswordOfATargetIsInNoFileOfAYarnJob() throws Exception {
+    Run run =
+        Run.yarn(
+                "import",
+                "--verbose",
+                uri("reader:" + PASSWORD + "@", ""),
+                target("writer:" + PASSWORD + "@", "copy"))
+            .succeeds();
+    assertThat(run.err()).doesNotContain(PASSWORD);
+    Write.assertHolds(root.getDatabase("db").getCollection("copy"), Read.raw(collection).find());
+    Path cluster = Path.of(Cluster.variable("HADOOP_CONF_DIR")).resolveSibling("yarn");
+    Run.await(
+        "the job's history is kept",
+        () ->
+            filesWith("writer:***@", cluster).stream()
+                .anyMatch(name -> name.endsWith("_conf.xml")));
     assertThat(filesWith(PASSWORD, cluster)).isEmpty();
   }
 

@@ -4,10 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.InsertManyOptions;
+import io.ferrodoop.suite.transfer.Samples;
+import io.ferrodoop.suite.transfer.Write;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.bson.Document;
+import org.bson.RawBsonDocument;
 import org.bson.types.ObjectId;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -61,6 +64,13 @@ class ShardedTest {
             .formatted(collection.getNamespace(), key));
   }
 
+  private void shard(String key, String moved) {
+    shard(key);
+    if (moved != null) {
+      moveFrom(moved);
+    }
+  }
+
   /** Moves all from this key on to the second shard. */
   private void moveFrom(String key) {
     mongos.admin("{split: '%s', middle: %s}".formatted(collection.getNamespace(), key));
@@ -77,10 +87,7 @@ class ShardedTest {
         "{pad: 1, n: 1} | {pad: '', n: 100}"
       })
   void anyShardKeyGivesEvenSplitsAndEveryDocumentOnce(String key, String moved) throws Exception {
-    shard(key);
-    if (moved != null) {
-      moveFrom(moved);
-    }
+    shard(key, moved);
     collection.insertMany(
         Ids.documents(new Random(1), List.of("digits", "objectId"), 40_000, 150),
         new InsertManyOptions().ordered(false));
@@ -159,5 +166,53 @@ class ShardedTest {
                 .gives(Read.bytes(Read.raw(collection).find(Document.parse(query))))
                 .documents())
         .hasSize(300);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"{_id: 'hashed'} |", "{n: 'hashed'} |", "{n: 1} | {n: 400}"})
+  void writingTwiceChangesNothingAndKeepsTheShardKey(String key, String moved) throws Exception {
+    shard(key, moved);
+    List<RawBsonDocument> documents = Samples.numbered(0, 1_000);
+    new Write(uri("")).all(documents.subList(300, 600));
+    assertThat(new Write(uri("")).all(documents).counter("RECORDS_UNCHANGED")).isEqualTo(300);
+    Write.assertHolds(collection, documents);
+    assertThat(
+            mongos
+                .client()
+                .getDatabase("config")
+                .getCollection("collections")
+                .find(new Document("_id", collection.getNamespace().getFullName()))
+                .first())
+        .containsEntry("key", Document.parse(key));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"{_id: 'hashed'} |", "{n: 'hashed'} |", "{n: 1} | {n: 400}"})
+  void retriesThatWriteOtherDocumentsWithoutIdsLeaveOnlyTheLast(String key, String moved)
+      throws Exception {
+    shard(key, moved);
+    Write write = new Write(uri(""));
+    write.attempt(0, 0).write(Samples.withoutIds(0, 300)).fail();
+    write.attempt(0, 1).write(Samples.shuffled(Samples.withoutIds(0, 800))).fail();
+    List<RawBsonDocument> last = Samples.shuffled(Samples.withoutIds(200, 600));
+    write.attempt(0, 2).write(last).commit();
+    Write.assertHoldsWithNewIds(collection, last);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"replace", "update"})
+  void aKeyThatHasTheShardKeyFindsItsDocumentsOnBothShards(String mode) throws Exception {
+    shard("{n: 1}", "{n: 400}");
+    collection.insertMany(
+        IntStream.range(300, 500)
+            .mapToObj(n -> new Document("n", n).append("text", "old"))
+            .toList());
+    List<RawBsonDocument> documents = Samples.withoutIds(200, 600);
+    new Write(uri(""), Write.MODE, mode, Write.KEY, "n").all(documents);
+    Write.assertHoldsWithNewIds(collection, documents);
   }
 }

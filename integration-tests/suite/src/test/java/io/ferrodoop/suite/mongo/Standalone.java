@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Tag;
 
 /** A standalone server for each test class, and a fresh collection for each test. */
 @Tag("mongodb")
-abstract class Standalone {
+public abstract class Standalone {
   static final String SIZE = "mongo.input.split_size";
   static final String ROWS = "ferrodoop.mongo.split_rows";
   static final String SPLIT_BY = "ferrodoop.mongo.split_by";
@@ -20,10 +20,10 @@ abstract class Standalone {
   static final String PIPELINE = "ferrodoop.mongo.pipeline";
 
   static Deployment deployment;
-  static Deployment.Server server;
+  protected static Deployment.Server server;
 
-  final MongoDatabase database = server.client().getDatabase("t" + new ObjectId());
-  final MongoCollection<Document> collection = database.getCollection("c");
+  protected final MongoDatabase database = server.client().getDatabase("t" + new ObjectId());
+  protected final MongoCollection<Document> collection = database.getCollection("c");
 
   @BeforeAll
   static void start() throws Exception {
@@ -42,7 +42,7 @@ abstract class Standalone {
     database.drop();
   }
 
-  String uri(String name) {
+  protected String uri(String name) {
     return "mongodb://" + server.host + "/" + database.getName() + "." + name;
   }
 
