@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.conf.Configured;
+import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.util.StringUtils;
 import org.apache.hadoop.util.Tool;
@@ -58,7 +59,8 @@ public final class Main extends Configured implements Tool {
       System.out.print(named.get("print"));
       return 0;
     }
-    if (Settings.isLocal(conf)) {
+    // Hadoop reads mapred-site.xml, which names the framework, only once a JobConf is made.
+    if (Settings.isLocal(new JobConf(conf))) {
       Tuning.prefer(conf, "fs.file.impl", LocalDisk.class.getName());
     }
     try (Launcher launcher = new Launcher(conf, diagnosis)) {
