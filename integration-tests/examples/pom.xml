@@ -23,5 +23,37 @@
 
   <build>
     <finalName>examples</finalName>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.1</version>
+        <executions>
+          <execution>
+            <id>shaded</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/shaded.jar</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>relocated</id>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/relocated.jar</outputFile>
+              <relocations>
+                <relocation>
+                  <pattern>io.ferrodoop</pattern>
+                  <shadedPattern>my.io.ferrodoop</shadedPattern>
+                </relocation>
+              </relocations>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 </project>
