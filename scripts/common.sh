@@ -3,7 +3,9 @@
 
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
-cluster_build=$root/integration-tests/cluster/target
+# FERRODOOP_HADOOP_VERSION names another Hadoop than the pom's. Each is built in a folder of its own.
+hadoop_version=${FERRODOOP_HADOOP_VERSION:-}
+cluster_build=$root/integration-tests/cluster/target${hadoop_version:+/hadoop-$hadoop_version}
 cache=${FERRODOOP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ferrodoop}
 
 # Hadoop 3.4 reflects into these packages.
@@ -35,26 +37,32 @@ need_java() {
 
 # Fetches Hadoop's jars and builds the cluster, unless that is up to date.
 need_hadoop() {
-  local stamp=$cluster_build/built
-  if [[ ! -f $stamp || -n $(find "$root/pom.xml" "$cluster_build"/../{pom.xml,src} -newer "$stamp") ]]; then
-    echo "Fetching Hadoop..." >&2
+  local stamp=$cluster_build/built module=integration-tests/cluster
+  if [[ ! -f $stamp || -n $(find "$root/pom.xml" "$root/$module"/{pom.xml,src} -newer "$stamp") ]]; then
+    echo "Fetching Hadoop${hadoop_version:+ $hadoop_version}..." >&2
     rm -rf "$cluster_build"/{hadoop,minicluster}
-    maven --quiet --projects integration-tests/cluster package >&2
+    maven --quiet --projects $module package -Dcluster.directory="$cluster_build" \
+      ${hadoop_version:+"-Dhadoop.run.version=$hadoop_version"} >&2
     touch "$stamp"
   fi
 }
 
-# conda_program PROGRAM PACKAGE: prints the program's path, and installs it into the cache if need be.
-conda_program() {
+# conda_file FILE PACKAGE: prints the path of the package's file, and installs it into the cache if need be.
+conda_file() {
   local prefix=$cache/${2/=/-} installer
-  if [[ ! -x $prefix/bin/$1 ]]; then
+  if [[ ! -e $prefix/$1 ]]; then
     installer=$(type -P micromamba mamba conda | head -n 1) || true
-    [[ -n $installer ]] || die "$1 is missing. Put it on PATH, or install micromamba, mamba or conda to have it fetched."
+    [[ -n $installer ]] || die "${1##*/} is missing. Install micromamba, mamba or conda to have $2 fetched."
     echo "Installing $2 into $prefix..." >&2
     "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$2" >&2 ||
       die "could not install $2"
   fi
-  echo "$prefix/bin/$1"
+  echo "$prefix/$1"
+}
+
+# conda_program PROGRAM PACKAGE: the same for a program.
+conda_program() {
+  conda_file "bin/$1" "$2"
 }
 
 # program PROGRAM PACKAGE: the same, but the one on PATH comes first.
@@ -69,4 +77,18 @@ own_cluster() {
   "$root/scripts/cluster" stop
   "$root/scripts/cluster" start
   eval "$("$root/scripts/cluster" env)"
+}
+
+# needs_only_glibc VERSION FILE...: fails if one needs a later glibc, or a library that is no part of glibc.
+needs_only_glibc() {
+  local most=GLIBC_$1 file newest others
+  shift
+  command -v readelf >/dev/null || die "readelf is missing; install binutils"
+  for file in "$@"; do
+    newest=$(readelf --version-info "$file" | grep -o 'GLIBC_[0-9A-Z_.]*' | sort -V | tail -n 1) ||
+      die "$file names no version of glibc"
+    printf '%s\n' "$newest" "$most" | sort -VC || die "$file needs $newest, which is later than $most"
+    others=$(readelf --dynamic "$file" | sed -En '/NEEDED/{s/.*\[(.*)\]/\1/; /^(lib(c|m|dl|pthread|rt|util)\.so|ld-linux)/!p}')
+    [[ -z $others ]] || die "$file needs $others, which is no part of glibc"
+  done
 }

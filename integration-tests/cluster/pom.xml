@@ -10,6 +10,11 @@
   <artifactId>ferrodoop-cluster</artifactId>
   <description>HDFS and YARN on loopback, and the Hadoop jars that the scripts run</description>
 
+  <properties>
+    <!-- The scripts give each other version of Hadoop a folder of its own. -->
+    <cluster.directory>${project.basedir}/target</cluster.directory>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.hadoop</groupId>
@@ -27,7 +32,7 @@
       <artifactId>asm</artifactId>
       <version>9.8</version>
     </dependency>
-    <!-- The mini clusters need these two at run time. -->
+    <!-- The mini clusters need these at run time: JUnit 4 before Hadoop 3.5, and then JUnit 5. -->
     <dependency>
       <groupId>org.mockito</groupId>
       <artifactId>mockito-core</artifactId>
@@ -40,9 +45,16 @@
       <version>4.13.2</version>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <version>5.14.5</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>
+    <directory>${cluster.directory}</directory>
     <finalName>cluster</finalName>
     <plugins>
       <plugin>

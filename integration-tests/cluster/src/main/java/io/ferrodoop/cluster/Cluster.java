@@ -74,8 +74,11 @@ public final class Cluster {
     conf.set("yarn.application.classpath", classpath);
     conf.set("mapreduce.application.classpath", classpath);
     conf.set("yarn.app.mapreduce.am.staging-dir", "/tmp/staging");
+    // Hadoop 3.3's master reflects into java.lang, and unlike later ones does not open it itself.
     conf.set(
-        "yarn.app.mapreduce.am.admin-command-opts", "-javaagent:" + build.resolve("cluster.jar"));
+        "yarn.app.mapreduce.am.admin-command-opts",
+        "-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.lang=ALL-UNNAMED -javaagent:"
+            + build.resolve("cluster.jar"));
     conf.setInt("yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms", 100);
     conf.setInt("mapreduce.client.submit.file.replication", 1);
     return conf;
