@@ -80,7 +80,10 @@ impl Table {
             cells.chain(self.widths.get(place).copied()).max().unwrap_or(0)
         };
         let wanted: Vec<_> = (0..self.names.len()).map(width).collect();
-        let Some((_, room)) = Term::stdout().size_checked() else { return wanted };
+        let Some((_, room)) = Some(Term::stdout()).filter(Term::is_term).map(|term| term.size())
+        else {
+            return wanted;
+        };
         let capped = |cap: usize| {
             wanted
                 .iter()

@@ -162,3 +162,42 @@ impl Task for Writing {
         self.documents.progress()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::document::json::{self, tests::EVERY_TYPE};
+    use crate::files::tests::source;
+
+    fn export(name: &str, content: &[u8], format: &str) -> Result<Vec<u8>> {
+        let columns =
+            "a:decimal(9,2), b:struct<c:list<long>>, d:list<string>, e:bytes, o:json, s:double";
+        let settings =
+            Settings::new([("ferrodoop.format", format), ("ferrodoop.parquet.schema", columns)])?;
+        let pipeline = Pipeline::of("export", &settings)?;
+        let source = source(name, content, 100, &pipeline.schema, pipeline.dialect, &settings);
+        let (mut task, mut out) = (pipeline.map(Box::new(source), &settings)?, Vec::new());
+        while task.step(Vec::new(), &mut out, &mut Report::default())? {}
+        Ok(out)
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn a_damaged_dump_is_refused_with_its_place_or_keeps_its_bytes(at: prop::sample::Index, byte in prop_oneof![0..20_u8, any::<u8>()]) {
+            let mut dump = json::to_bson(EVERY_TYPE).unwrap().repeat(2);
+            *at.get_mut(&mut dump) = byte;
+            for format in ["bson", "jsonl", "parquet"] {
+                match export("in.bson", &dump, format) {
+                    Ok(out) if format == "bson" => prop_assert_eq!(&out, &dump),
+                    Ok(out) if format == "jsonl" => prop_assert_eq!(export("in.json", &out, format), Ok(out)),
+                    Ok(out) => prop_assert!(out.ends_with(b"PAR1")),
+                    Err(error) => prop_assert!(error.to_string().starts_with("in.bson, offset "), "{}", error),
+                }
+            }
+        }
+    }
+}
