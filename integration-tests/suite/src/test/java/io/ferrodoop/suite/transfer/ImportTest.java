@@ -140,7 +140,7 @@ class ImportTest extends Standalone {
     Run.local(
             "import",
             "--mode",
-            "update",
+            "replace",
             "--key",
             "n,text",
             file(Samples.withoutIds(0, 5)),

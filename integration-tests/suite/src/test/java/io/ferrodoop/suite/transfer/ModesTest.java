@@ -157,10 +157,13 @@ class ModesTest extends Standalone {
       throws Exception {
     store("{_id: 1, a: 1, b: 1, v: 0, kept: true}", "{_id: 2, a: 1, b: 2, v: 0}");
     write(mode, "a,b", "{a: 1, b: 1, v: 5}", "{_id: 3, a: 2, b: 2, v: 6}");
-    assertHolds(
-        "{_id: 1, a: 1, b: 1, v: 5" + (kept == null ? "" : kept) + "}",
-        "{_id: 2, a: 1, b: 2, v: 0}",
-        "{_id: 3, a: 2, b: 2, v: 6}");
+    // The server gives a new document of an update its key's fields in any order.
+    assertThat(collection.withDocumentClass(BsonDocument.class).find())
+        .containsExactlyInAnyOrderElementsOf(
+            Samples.parse(
+                "{_id: 1, a: 1, b: 1, v: 5" + (kept == null ? "" : kept) + "}",
+                "{_id: 2, a: 1, b: 2, v: 0}",
+                "{_id: 3, a: 2, b: 2, v: 6}"));
   }
 
   @ParameterizedTest
