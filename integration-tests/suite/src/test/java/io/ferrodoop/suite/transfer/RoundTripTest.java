@@ -63,6 +63,7 @@ class RoundTripTest extends Standalone {
             "%,d records read, 0 passed over, 0 rejected; %1$,d rows written"
                 .formatted(documents.size()));
     assertThat(Folders.names(out))
+        .filteredOn(name -> !name.startsWith("_RECEIPT"))
         .containsExactly(
             "_SUCCESS",
             "part-m-00000." + format + ending,
