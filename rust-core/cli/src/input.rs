@@ -91,7 +91,14 @@ impl Selection {
             } else {
                 Vec::new()
             };
-            for inner in entries.iter().filter(|inner| !inner.is_hidden()) {
+            // A collection's name may start with an underscore.
+            let is_described = |dump: &Entry| {
+                entries.iter().any(|other| {
+                    other.name() == dump.name().replace(".bson", ".metadata.json")
+                        && other.path != dump.path
+                })
+            };
+            for inner in entries.iter().filter(|inner| !inner.is_hidden() || is_described(inner)) {
                 if inner.size.is_none() {
                     bail!(
                         "it holds the folder {}; name a file, a glob or a job's own folder",

@@ -80,6 +80,9 @@ pub struct Settings {
     pub(crate) relaxed: Option<bool>,
     #[serde(rename = "ferrodoop.parquet.schema", deserialize_with = "parsed")]
     pub(crate) parquet_columns: Option<format::Columns>,
+    /// It is there if those columns come from a sample.
+    #[serde(rename = "ferrodoop.internal.inferred", deserialize_with = "some")]
+    inferred: Option<String>,
     #[serde(rename = "ferrodoop.parquet.codec")]
     pub(crate) parquet_codec: Codec,
     #[serde(rename = "ferrodoop.parquet.on_misfit")]
@@ -221,6 +224,15 @@ impl Settings {
     /// How long a reader or a writer keeps trying to resume.
     pub(crate) fn retry_time(&self) -> Duration {
         Duration::from_secs(self.retry_seconds.unwrap_or(300).into())
+    }
+
+    /// The fields that the user says a table has.
+    pub(crate) fn table_fields(&self) -> Option<Schema> {
+        let given = self
+            .parquet_columns
+            .as_ref()
+            .filter(|_| self.job == "export" && self.inferred.is_none());
+        self.schema.clone().or_else(|| given.map(format::Columns::as_fields))
     }
 
     /// The names in the header of the job's first table.

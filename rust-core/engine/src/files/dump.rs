@@ -13,8 +13,8 @@ use crate::record::Schema;
 use crate::source::{MAX_RECORD_BYTES, Mark, Report, Sink};
 use crate::{Error, Result};
 
-/// How far before its start a stretch of a sample looks for a document.
-const SAMPLE_REACH: u64 = 16 << 10;
+/// How far a stretch of a sample looks for a document.
+const SAMPLE_REACH: u64 = 256 << 10;
 
 const USUAL_NAME: usize = 1024;
 
@@ -29,14 +29,16 @@ fn stated_length(bytes: &[u8]) -> Option<usize> {
     (5..=MAX_RECORD_BYTES).contains(&length).then_some(length)
 }
 
-/// The length of the document that seems to start here, or else how many bytes surely start none.
-fn probe(window: &mut Window) -> Result<Result<usize, usize>> {
-    let Some(length) = stated_length(window.peek(4)?) else { return Ok(Err(1)) };
+/// The length of the document that seems to start `ahead` of here, or else how many bytes surely start none.
+fn probe(window: &mut Window, ahead: usize) -> Result<Result<usize, usize>> {
+    let Some(length) = window.peek(ahead + 4)?.get(ahead..).and_then(stated_length) else {
+        return Ok(Err(1));
+    };
     // Many a string ends like a length, so no more is read than its fields call for.
     let (mut at, mut passed) = (4, 1);
     for index in 0.. {
         let mut measure = |wanted: usize| -> Result<_> {
-            let bytes = window.peek(wanted.min(length))?;
+            let bytes = &window.peek(ahead + wanted.min(length))?[ahead..];
             let rest = bytes.get(at..length.min(bytes.len())).unwrap_or_default();
             Ok((rest.first().copied(), elements::measure(rest)))
         };
@@ -54,22 +56,38 @@ fn probe(window: &mut Window) -> Result<Result<usize, usize>> {
 }
 
 pub fn starts_with_document(window: &mut Window) -> Result<bool> {
-    Ok(probe(window)?.is_ok())
+    Ok(probe(window, 0)?.is_ok())
 }
 
 /// The file from the first document that starts at `offset` or later.
 ///
-/// The search starts `reach` bytes earlier. If that is more than any document has, it comes to a true
-/// start on the way, whatever it took for a document at first, and goes from one to the next after that.
-fn boundary(open: &Opener, offset: u64, reach: u64) -> Result<Window> {
-    let mut window = open(offset.saturating_sub(reach))?;
-    let mut found = window.offset() == 0;
-    while (window.offset() < offset || !found) && !window.peek(1)?.is_empty() {
-        let step = probe(&mut window)?;
-        found = step.is_ok();
+/// The search starts earlier by more than any document has. So it comes to a true start on the way,
+/// whatever it took for a document at first, and goes from one to the next after that.
+fn boundary(open: &Opener, offset: u64) -> Result<Window> {
+    let mut window = open(offset.saturating_sub(MAX_RECORD_BYTES as u64))?;
+    while window.offset() < offset && !window.peek(1)?.is_empty() {
+        let step = probe(&mut window, 0)?;
         window.skip(step.unwrap_or_else(|passed| passed));
     }
     Ok(window)
+}
+
+/// Goes on to what looks like two documents in a row, which is sure enough for a sample.
+fn find_likely(window: &mut Window) -> Result<bool> {
+    // The second document is looked at while the first is held.
+    window.longest *= 2;
+    let limit = window.offset() + SAMPLE_REACH;
+    while window.offset() < limit && !window.peek(1)?.is_empty() {
+        match probe(window, 0)? {
+            Ok(length)
+                if window.peek(length + 1)?.len() == length || probe(window, length)?.is_ok() =>
+            {
+                return Ok(true);
+            }
+            Ok(passed) | Err(passed) => window.skip(passed),
+        }
+    }
+    Ok(false)
 }
 
 pub struct Dump {
@@ -91,8 +109,16 @@ impl Dump {
         schema: &Schema,
         sampling: bool,
     ) -> Result<Self> {
-        let reach = if sampling { SAMPLE_REACH } else { MAX_RECORD_BYTES as u64 };
-        let window = if chunk.start == 0 { first } else { boundary(&open, chunk.start, reach)? };
+        let mut window = match chunk.start {
+            0 => first,
+            start if sampling => open(start)?,
+            start => boundary(&open, start)?,
+        };
+        let end = match chunk.start {
+            1.. if sampling && !find_likely(&mut window)? => 0,
+            1.. if sampling => end.max(window.offset() + 1),
+            _ => end,
+        };
         Ok(Self { window, open, path: chunk.path.clone(), end, schema: schema.clone(), sampling })
     }
 
@@ -117,7 +143,7 @@ impl Dump {
         let reached = self.window.offset();
         if self.sampling
             || (self.window.peek(1)?.is_empty() && reached <= self.end)
-            || boundary(&self.open, self.end, MAX_RECORD_BYTES as u64)?.offset() == reached
+            || boundary(&self.open, self.end)?.offset() == reached
         {
             return Ok(());
         }
@@ -197,6 +223,17 @@ mod tests {
         let lengths: RawArrayBuf = (0..200_000).map(|n| 300_000 + n).collect();
         let arrays = (0..9).flat_map(|n| rawdoc! { "n": n, "a": lengths.clone() }.into_bytes());
         assert_eq!(ids(&arrays.collect::<Vec<_>>(), 17_000_000).unwrap(), numbers(9));
+    }
+
+    #[test]
+    fn a_sample_finds_documents_that_are_longer_than_its_stretches() {
+        let document = |n| rawdoc! { "n": n, "inner": { "n": -1 }, "text": "x".repeat(40_000) };
+        let dump: Vec<_> = (0..50).flat_map(|n| document(n).into_bytes()).collect();
+        let (schema, settings) = (Schema::parse("n:int").unwrap(), Settings::default());
+        let source = source("a.bson", &dump, usize::MAX, &schema, Dialect::Table, &settings);
+        let mut found = drain(source.sampled(), &schema, 1, &settings).unwrap().0;
+        found.dedup();
+        assert_eq!(found, numbers(50));
     }
 
     #[test]

@@ -21,6 +21,11 @@ pub fn is_metadata(path: &str) -> bool {
 pub fn keep_documents(pieces: &mut Vec<Piece>, one_collection: bool) -> Result<()> {
     let paths = || pieces.iter().map(|piece| &piece.chunk.path[..]);
     let names: BTreeSet<_> = paths().filter_map(collection).collect();
+    if paths().all(is_metadata) && paths().collect::<BTreeSet<_>>().len() > 1 {
+        return Err(Error::Data(
+            "the dump has no .bson file; for a view, mongodump needs --viewsAsCollections".into(),
+        ));
+    }
     if names.is_empty() || !paths().any(is_metadata) {
         return Ok(());
     }
@@ -34,8 +39,13 @@ pub fn keep_documents(pieces: &mut Vec<Piece>, one_collection: bool) -> Result<(
         name.starts_with("system.") || (name == "oplog" && !described())
     };
     let servers: BTreeSet<_> = names.iter().filter(|name| is_servers(name)).cloned().collect();
-    let own: Vec<_> = names.difference(&servers).map(String::as_str).collect();
+    let is_own = |path: &&str| collection(path).is_some_and(|name| !servers.contains(&name));
+    let own: BTreeSet<_> = paths().filter(is_own).collect();
     if one_collection && own.len() > 1 {
+        let in_database = |path: &str| {
+            path.rmatch_indices('/').nth(1).map_or(path, |(at, _)| &path[at + 1..]).to_owned()
+        };
+        let own: Vec<_> = own.into_iter().map(in_database).collect();
         return Err(Error::Usage(format!(
             "the dump has several collections ({}); name the .bson files that belong in this one",
             own.join(", ")

@@ -162,8 +162,17 @@ impl Sample {
             let whole = RawDocument::from_bytes(values[0].to_bytes().unwrap_or_default())?;
             document::check(whole).and_then(|()| seen.add(whole))
         };
+        let mut report = Report::new(OnBadRecord::Skip);
         for mut source in sources {
-            while source.read(&mut add, &mut Report::new(OnBadRecord::Skip))? {}
+            while source.read(&mut add, &mut report)? {}
+        }
+        if let [place, reason, _] =
+            String::from_utf8_lossy(&report.rejected).splitn(3, '\t').collect::<Vec<_>>()[..]
+        {
+            log::warn!(
+                "{} bad records are left out, such as {place}: {reason}",
+                report.counts.rejected
+            );
         }
         Ok(Self(seen))
     }

@@ -150,17 +150,18 @@ impl Pipeline {
             Format::Sequence if logs => Writer::Pairs,
             _ => Writer::Documents,
         };
-        if settings.format == Format::Mongodb
-            && Target::new(settings)?.is_by_id()
-            && pipeline.output.iter().all(|field| field.name != "_id")
-        {
+        if settings.format == Format::Mongodb && Target::new(settings)?.is_by_id() {
             // A job that orders groups is told how many fields they have.
             let groups = if pipeline.functions.is_some() {
                 pipeline.shown.len()
             } else {
                 settings.group_fields.unwrap_or(0)
             };
-            pipeline.identity = groups;
+            let has_id = pipeline.output.iter().any(|field| field.name == "_id");
+            if has_id && groups > 1 {
+                return Err(Error::Usage("groups that share their _id would be one document; group by _id alone, or write files".into()));
+            }
+            pipeline.identity = if has_id { 0 } else { groups };
         }
         pipeline.parts_ties = sorts && settings.prefixes.is_none() && settings.reducers() > 1;
         pipeline.top = settings.top.map_or(u64::MAX, Into::into);

@@ -77,8 +77,11 @@ impl Pipeline {
             "ferrodoop.internal.cuts".into(),
             Cuts::from_sample(keys, settings.reducers()).to_string(),
         ];
-        let columns = needs_columns(settings)
-            .then(|| ["ferrodoop.parquet.schema".into(), seen.columns().to_string()]);
-        Ok([cuts].into_iter().chain(columns).collect())
+        let mut found = vec![cuts];
+        if needs_columns(settings) {
+            found.push(["ferrodoop.parquet.schema".into(), seen.columns().to_string()]);
+            found.push(["ferrodoop.internal.inferred".into(), "true".into()]);
+        }
+        Ok(found)
     }
 }

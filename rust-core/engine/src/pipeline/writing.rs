@@ -183,6 +183,28 @@ mod tests {
         Ok(out)
     }
 
+    #[test]
+    fn a_table_has_its_header_in_its_first_line_of_several_cells() {
+        let json = |table: &str| {
+            export("in.csv", table.as_bytes(), "jsonl").map(|out| String::from_utf8(out).unwrap())
+        };
+        for table in ["a,b\nx,y\n", "Title\n\na;b\nx;y\n", "a b\nx  y\n"] {
+            assert_eq!(json(table).unwrap(), "{\"a\":\"x\",\"b\":\"y\"}\n", "{table}");
+        }
+        assert_eq!(
+            json("name\nAnn\nBob\nLee, Jr\n").unwrap().lines().last(),
+            Some(r#"{"name":"Lee, Jr"}"#)
+        );
+        for (table, cause) in [
+            ("a,b,\nx,y,z\nx,y,z\n", "more than 2 fields"),
+            ("a,b,c\nx,y\nx,y\n", "only 2 of 3"),
+            ("a,a\nx,y\n", "twice"),
+            ("a,2019\nx,1\n", "--schema"),
+        ] {
+            assert!(json(table).unwrap_err().to_string().contains(cause), "{table}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(2000))]
 

@@ -43,15 +43,43 @@ pub fn place(names: &[String], wanted: &str) -> Result<usize> {
     }
 }
 
+/// With no name to look for, it is the first line, or in a table of several columns the first that has
+/// several cells. So a ragged table has bad records, and never takes a row for its header.
+fn first(sample: &[Line]) -> Option<Header> {
+    let width = |line: &Line, separator| names(line.text, separator).len();
+    let split = |separator| sample.iter().filter(|line| width(line, separator) > 1).count();
+    let top = sample.first()?;
+    let sign = SEPARATORS
+        .into_iter()
+        .filter(|&sign| sign != b' ')
+        .rev()
+        .max_by_key(|&sign| (split(sign), width(top, sign)))?;
+    let (line, separator) = if split(sign) * 2 > sample.len() {
+        (sample.iter().position(|line| width(line, sign) > 1)?, sign)
+    } else if width(top, sign) > 1 {
+        (0, sign)
+    } else if sample.len() > 1
+        && width(top, b' ') > 1
+        && sample.iter().all(|line| width(line, b' ') == width(top, b' '))
+    {
+        (0, b' ')
+    } else {
+        (0, b'\t')
+    };
+    Some(Header { line, separator, names: names(sample[line].text, separator) })
+}
+
 /// The line that has the most of the wanted names. Of those, it is the one that is as wide as the
-/// lines below it, since a title may have such a word too. Where whole rows alone are wanted, it is
-/// the first such line.
+/// lines below it, since a title may have such a word too.
 pub fn find(sample: &[Line], wanted: &Schema) -> Option<Header> {
     let wanted = || wanted.fields().iter().filter(|field| field.name != ROOT);
-    let (mut best, any_names) = (None, wanted().next().is_none());
+    if wanted().next().is_none() {
+        return first(sample);
+    }
+    let mut best = None;
     for (line, candidate) in sample.iter().enumerate() {
         let text = String::from_utf8_lossy(candidate.text).to_lowercase();
-        let mentions = any_names || wanted().any(|field| text.contains(&field.name.to_lowercase()));
+        let mentions = wanted().any(|field| text.contains(&field.name.to_lowercase()));
         for separator in SEPARATORS.into_iter().filter(|_| mentions) {
             let names = names(candidate.text, separator);
             let known =
@@ -64,7 +92,7 @@ pub fn find(sample: &[Line], wanted: &Schema) -> Option<Header> {
             // Any line is one field wide with a separator that it lacks, and most have spaces.
             let rank =
                 (known, fitting.count() * 2 >= below.len(), separator != b' ', names.len() > 1);
-            if (known > 0 || any_names) && best.as_ref().is_none_or(|(best, _)| rank > *best) {
+            if known > 0 && best.as_ref().is_none_or(|(best, _)| rank > *best) {
                 best = Some((rank, Header { line, separator, names }));
             }
         }

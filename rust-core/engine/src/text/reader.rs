@@ -35,7 +35,7 @@ impl Options {
             schema: schema.clone(),
             dialect,
             columns: settings.columns,
-            positions: settings.schema.clone(),
+            positions: settings.table_fields(),
             order: settings.header(),
             decimal_mark: settings.decimal_mark,
             sampling: false,

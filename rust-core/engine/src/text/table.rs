@@ -24,7 +24,8 @@ type Row<'a> = SmallVec<[Cow<'a, [u8]>; 32]>;
 pub struct Table {
     separator: u8,
     numbers: Numbers,
-    names: Vec<String>,
+    /// The file's own, with the kinds that they have in a whole row's document.
+    columns: Vec<Field>,
     schema: Schema,
     /// The column of each wanted field. The whole row has none.
     places: Vec<Option<usize>>,
@@ -53,12 +54,20 @@ impl Table {
             }
             _ => (0..names.len()).collect(),
         };
+        if options.schema.is_root() {
+            names.iter().try_for_each(|name| header::place(&names, name).map(drop))?;
+        }
+        let declared = |name: &String| {
+            let found =
+                options.positions.iter().flat_map(Schema::fields).find(|field| field.name == *name);
+            Field::new(name, found.map_or(Kind::Any, |field| field.kind))
+        };
         Ok(Self {
+            columns: names.iter().map(declared).collect(),
             separator,
             numbers: Numbers::of(separator, options.decimal_mark),
             places: options.schema.fields().iter().map(place).collect::<Result<_>>()?,
             schema: options.schema.clone(),
-            names,
             order,
             header: None,
             refused: None,
@@ -128,7 +137,7 @@ impl Table {
         let has_number =
             || found.names.iter().any(|name| name.parse::<f64>().is_ok_and(f64::is_finite));
         above
-            || (options.schema.is_root() && has_number())
+            || (options.schema.is_root() && options.positions.is_none() && has_number())
             || options.positions.as_ref().is_some_and(fits)
     }
 
@@ -148,11 +157,15 @@ impl Table {
             (None, None) => {
                 let first = quoted(lines.first().map_or(b"", |line| line.text));
                 let name = &options.schema.fields()[0].name;
-                let what =
-                    if name == ROOT { "its fields".into() } else { format!("the field {name:?}") };
-                let why = format!(
-                    "no header above the records names {what}; if there is none, give --schema: {first}"
-                );
+                let why = if name == ROOT {
+                    format!(
+                        "its first line has a number, and so may be no header; name the fields with --schema: {first}"
+                    )
+                } else {
+                    format!(
+                        "no header above the records names the field {name:?}; if there is none, give --schema: {first}"
+                    )
+                };
                 Head { parser: Err(Error::Data(why)), first_record: 0 }
             }
         }
@@ -176,18 +189,18 @@ impl Table {
             return Ok(Cell::Plain(Value::Null));
         }
         let any = Field::new("", Kind::Any);
-        let values: Vec<_> = self
-            .order
-            .iter()
-            .map(|&column| cells::parse(&any, &cells[column], self.numbers))
-            .collect::<Result<_>>()?;
-        Cell::whole(
-            kind,
-            self.order
-                .iter()
-                .zip(&values)
-                .map(|(&column, cell)| (&self.names[column][..], Kind::Any, cell.value())),
-        )
+        let parse = |&column: &usize| {
+            let (field, cell) = (&self.columns[column], &cells[column]);
+            let own = cells::parse(field, cell, self.numbers)
+                .ok()
+                .filter(|own| field.accept(own.value()).is_ok());
+            Ok(match own {
+                Some(own) => (&field.name[..], field.kind, own),
+                None => (&field.name[..], Kind::Any, cells::parse(&any, cell, self.numbers)?),
+            })
+        };
+        let values: Vec<_> = self.order.iter().map(parse).collect::<Result<_>>()?;
+        Cell::whole(kind, values.iter().map(|(name, kind, cell)| (*name, *kind, cell.value())))
     }
 
     /// Whether the line is its own row of output, but for its separator.
@@ -218,7 +231,7 @@ impl Table {
         quotes: bool,
         row: &mut Row<'a>,
     ) -> Result<()> {
-        let width = self.names.len();
+        let width = self.columns.len();
         for cell in Fields::new(line, self.separator).raw().take(if wanted < width {
             wanted
         } else {
@@ -252,14 +265,14 @@ impl Table {
         let quotes = has_quotes(line);
         let regular = !quotes
             && self.separator != b' '
-            && fast::count(line, self.separator) + 1 == self.names.len();
+            && fast::count(line, self.separator) + 1 == self.columns.len();
         let root = self.schema.fields().last().filter(|field| field.name == ROOT);
         let short_cut =
             regular && root.is_none_or(|root| root.kind == Kind::Line && self.is_as_written(line));
         let wanted = if short_cut {
             self.places.iter().flatten().max().map_or(0, |last| last + 1)
         } else {
-            self.names.len()
+            self.columns.len()
         };
         let mut row = Row::new();
         self.split(line, wanted, quotes, &mut row)?;

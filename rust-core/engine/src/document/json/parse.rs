@@ -8,6 +8,8 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use super::typed;
 use crate::document::{self, MAX_DEPTH};
 use crate::fast::digits;
+use crate::record::decimal::Decimal;
+use crate::source::MAX_RECORD_BYTES;
 use crate::{Error, Result};
 
 /// A typed value takes up to three more levels in JSON, and code with a scope takes two for one.
@@ -70,8 +72,12 @@ impl Value<'_> {
         Ok(self.out.len() - 4)
     }
 
-    fn inner(&mut self) -> Value<'_> {
-        Value { out: self.out, depth: self.depth + 1, deepest: self.deepest }
+    fn inner<E: de::Error>(&mut self) -> Result<Value<'_>, E> {
+        // Binary data is there as base64 for a moment.
+        if self.out.len() > 2 * MAX_RECORD_BYTES {
+            return Err(E::custom("the document has over 16 MiB as BSON"));
+        }
+        Ok(Value { out: self.out, depth: self.depth + 1, deepest: self.deepest })
     }
 }
 
@@ -108,7 +114,10 @@ impl<'de> Visitor<'de> for Value<'_> {
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<u8, E> {
         match i64::try_from(number) {
             Ok(number) => self.visit_i64(number),
-            Err(_) => self.visit_f64(number as f64),
+            Err(_) => {
+                let exact = Decimal { coefficient: number.into(), exponent: 0 }.to_bson();
+                self.put(0x13, &exact.ok_or_else(|| E::custom("the number is too large"))?.bytes())
+            }
         }
     }
 
@@ -128,7 +137,7 @@ impl<'de> Visitor<'de> for Value<'_> {
             self.out.push(0);
             digits::write(index, self.out);
             self.out.push(0);
-            let Some(kind) = items.next_element_seed(self.inner())? else {
+            let Some(kind) = items.next_element_seed(self.inner()?)? else {
                 self.out.truncate(at);
                 break;
             };
@@ -143,7 +152,7 @@ impl<'de> Visitor<'de> for Value<'_> {
         let (mut at, mut may_be_typed) = (self.out.len(), false);
         while let Some(unescaped) = fields.next_key_seed(Name(self.out))? {
             may_be_typed |= at == start + 4 && unescaped && self.out[at + 1] == b'$';
-            self.out[at] = fields.next_value_seed(self.inner())?;
+            self.out[at] = fields.next_value_seed(self.inner()?)?;
             at = self.out.len();
         }
         document::close(start, self.out);
@@ -162,10 +171,12 @@ fn append(text: &[u8], depth: usize, out: &mut Vec<u8>) -> Result<u8> {
     json.disable_recursion_limit();
     let kind = Value { out, depth, deepest: &mut deepest }.deserialize(&mut json);
     let kind = kind.and_then(|kind| json.end().map(|()| kind)).map_err(|error| {
-        Error::Data(if error.is_data() {
-            error.to_string()
-        } else {
-            format!("this is not Extended JSON, whose names need double quotes too: {error}")
+        Error::Data(match error.to_string() {
+            why if error.is_data() => why,
+            why if why.starts_with("key must") => {
+                format!("this is not Extended JSON, whose names need double quotes too: {why}")
+            }
+            why => format!("this is not valid JSON: {why}"),
         })
     })?;
     if deepest > MAX_DEPTH && [0x03, 0x04].contains(&kind) {

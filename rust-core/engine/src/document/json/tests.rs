@@ -112,8 +112,12 @@ fn older_forms_are_read() {
 
 #[test]
 fn a_wrong_typed_value_is_refused_and_an_operator_is_not() {
-    for value in [r#"{"$oid": "12"}"#, r#"{"$numberInt": "3000000000"}"#, r#"{"$date": 1, "x": 2}"#]
-    {
+    for value in [
+        r#"{"$oid": "12"}"#,
+        r#"{"$numberDouble": "1e999"}"#,
+        r#"{"$numberInt": "3000000000"}"#,
+        r#"{"$date": 1, "x": 2}"#,
+    ] {
         assert!(parse(value).unwrap_err().to_string().contains("is no valid $"), "{value}");
     }
     assert_eq!(parse(r#"{"$type": "int"}"#), Ok(bson::bson!({ "$type": "int" })));

@@ -112,7 +112,12 @@ fn value(object: &[(&[u8], Bson)]) -> Option<(u8, Body)> {
         [(b"$numberInt", String(text))] => fixed(0x10, &text.parse::<i32>().ok()?.to_le_bytes()),
         [(b"$numberLong", String(text))] => fixed(0x12, &text.parse::<i64>().ok()?.to_le_bytes()),
         [(b"$numberLong", number)] => fixed(0x12, &whole(number)?.to_le_bytes()),
-        [(b"$numberDouble", String(text))] => fixed(0x01, &text.parse::<f64>().ok()?.to_le_bytes()),
+        [(b"$numberDouble", String(text))] => {
+            let overflows = |number: &f64| {
+                number.is_infinite() && text.ends_with(|last: char| last.is_ascii_digit())
+            };
+            fixed(0x01, &text.parse().ok().filter(|number| !overflows(number))?.to_le_bytes())
+        }
         [(b"$numberDecimal", String(text))] => {
             fixed(0x13, &text.parse::<Decimal128>().ok()?.bytes())
         }

@@ -40,6 +40,8 @@ pub struct Column {
     bytes: Vec<u8>,
     /// A list's items, or a struct's fields.
     inner: Vec<Column>,
+    /// How many values a row of it has, not counting the items of lists.
+    cells: usize,
     places: HashMap<Vec<u8>, usize, foldhash::fast::RandomState>,
 }
 
@@ -99,6 +101,11 @@ impl Column {
         };
         Self {
             kind: kind.clone(),
+            cells: if names.is_empty() {
+                1
+            } else {
+                1 + inner.iter().map(|field: &Self| field.cells).sum::<usize>()
+            },
             valid: Vec::new(),
             numbers: Vec::new(),
             decimals: Vec::new(),
@@ -171,14 +178,14 @@ impl Column {
     }
 
     #[inline(always)]
-    fn push(&mut self, element: &Element) -> Result<Rest> {
+    fn push(&mut self, element: &Element, room: &mut usize) -> Result<Rest> {
         match (&self.kind, element.kind) {
             (_, 0x0a) => self.push_null(),
             (Type::Struct(_), 0x03) => {
-                return self.push_fields(RawDocument::from_bytes(element.body)?);
+                return self.push_fields(RawDocument::from_bytes(element.body)?, room);
             }
             (Type::List(_), 0x04) => {
-                return self.push_items(RawDocument::from_bytes(element.body)?);
+                return self.push_items(RawDocument::from_bytes(element.body)?, room);
             }
             _ => {
                 if self.push_plain(element).is_none() {
@@ -190,18 +197,24 @@ impl Column {
         Ok(Rest::Nothing)
     }
 
-    fn push_items(&mut self, array: &RawDocument) -> Result<Rest> {
+    fn push_items(&mut self, array: &RawDocument, room: &mut usize) -> Result<Rest> {
         let mut whole = true;
         for item in Elements::of(array) {
-            whole &= matches!(self.inner[0].push(&item?)?, Rest::Nothing);
+            let Some(left) = room.checked_sub(self.inner[0].cells) else {
+                self.truncate(self.len());
+                self.push_null();
+                return Ok(Rest::All);
+            };
+            *room = left;
+            whole &= matches!(self.inner[0].push(&item?, room)?, Rest::Nothing);
         }
         self.ends.push(self.inner[0].len() as i32);
         self.valid.push(true);
         Ok(if whole { Rest::Nothing } else { Rest::All })
     }
 
-    /// Adds a row to a struct.
-    pub fn push_fields(&mut self, document: &RawDocument) -> Result<Rest> {
+    /// Adds a row to a struct. `room` is how many more values its lists may have.
+    pub fn push_fields(&mut self, document: &RawDocument, room: &mut usize) -> Result<Rest> {
         let Type::Struct(Columns(fields)) = &self.kind else { return Ok(Rest::All) };
         let (row, mut next, mut filled, mut rest) = (self.valid.len(), 0, 0, Vec::new());
         for element in Elements::of(document) {
@@ -214,7 +227,7 @@ impl Column {
             let left = match place.filter(|&place| self.inner[place].len() == row) {
                 Some(place) => {
                     (next, filled) = (place + 1, filled + 1);
-                    self.inner[place].push(&element)?
+                    self.inner[place].push(&element, room)?
                 }
                 None => Rest::All,
             };

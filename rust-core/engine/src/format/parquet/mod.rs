@@ -34,6 +34,9 @@ const OVERFLOW: &str = "_overflow";
 /// Rows go to the encoders together once their documents have this many bytes.
 const BATCH_BYTES: usize = 512 << 10;
 
+/// Each item of a list of structs has a value for every field, so a row can outgrow its document.
+const MOST_LISTED: usize = 4 << 20;
+
 /// Sparse documents are small, and their rows are not.
 const BATCH_ROWS: usize = 4096;
 
@@ -58,7 +61,7 @@ pub struct Parquet {
     rows: Column,
     overflow: Column,
     on_misfit: OnMisfit,
-    /// The size of the documents among `rows`.
+    /// The size of the documents among `rows`, and the number of values in their lists.
     waiting: usize,
     overflowed: u64,
     budget: usize,
@@ -107,7 +110,10 @@ impl Parquet {
     }
 
     fn push(&mut self, document: &RawDocument) -> Result<()> {
-        let Rest::Fields(rest) = self.rows.push_fields(document)? else {
+        let mut room = MOST_LISTED;
+        let rest = self.rows.push_fields(document, &mut room)?;
+        self.waiting += MOST_LISTED - room;
+        let Rest::Fields(rest) = rest else {
             self.overflow.push_null();
             return Ok(());
         };

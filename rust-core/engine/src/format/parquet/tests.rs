@@ -122,3 +122,18 @@ proptest! {
         prop_assert_eq!(count as u64 + report.counts.overflowed, all.len() as u64);
     }
 }
+
+#[test]
+fn a_list_that_would_fill_the_memory_overflows() {
+    let fields: Vec<_> = (0..200).map(|n| format!("f{n}:int")).collect();
+    let long = format!(r#"{{"l": [{}{{}}]}}"#, "{},".repeat(30_000));
+    let (rows, report) = rows(
+        &[&long, r#"{"l": []}"#],
+        &format!("l:list<struct<{}>>", fields.join(",")),
+        "overflow",
+    );
+    assert!(
+        rows[0].starts_with("{l: null, _overflow: \"") && rows[1] == "{l: [], _overflow: null}"
+    );
+    assert_eq!(report.counts.overflowed, 1);
+}

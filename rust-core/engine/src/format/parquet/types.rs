@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::OVERFLOW;
+use crate::record::{Field, Kind, Schema};
 use crate::{Error, Result};
 
 pub const DEEPEST: usize = 16;
@@ -69,6 +70,21 @@ impl fmt::Display for Columns {
             }
         }
         Ok(())
+    }
+}
+
+impl Columns {
+    /// The fields of a table that has these columns.
+    pub fn as_fields(&self) -> Schema {
+        let field = |(name, kind): &(String, Type)| {
+            let kind = match kind {
+                Type::String => Kind::Text,
+                Type::Decimal { .. } => Kind::Decimal,
+                other => Kind::parse(&other.to_string()).unwrap_or(Kind::Any),
+            };
+            Field::new(name, kind)
+        };
+        Schema::of(self.0.iter().map(field).collect())
     }
 }
 

@@ -8,7 +8,7 @@ use bson::raw::CStr;
 use bson::{RawBsonRef, RawDocument, RawDocumentBuf, rawdoc};
 
 use super::target::{Mode, Target};
-use crate::document::elements::Elements;
+use crate::document::elements::{Element, Elements};
 use crate::document::{self, descend};
 use crate::{Error, Result};
 
@@ -83,6 +83,12 @@ impl Batch {
         &self.places[self.entries[index].place.clone()]
     }
 
+    pub fn has_zero_timestamp(&self, index: usize) -> bool {
+        let is_zero =
+            |field: Element| field.kind == 0x11 && field.long() == 0 && field.name != b"_id";
+        self.document(index).is_ok_and(|document| Elements::of(document).flatten().any(is_zero))
+    }
+
     pub fn is_generated(&self, index: usize) -> bool {
         self.entries[index].generated
     }
@@ -100,12 +106,18 @@ pub fn upsert(target: &Target, document: &RawDocument) -> Result<RawDocumentBuf>
                 "its key {path} is an array, which would match other documents too"
             )));
         }
-        // Only a bare value takes the server's quickest way to an `_id`.
+        let name = <&CStr>::try_from(&path[..])?;
         match value {
+            // Equality alone would also match a missing field, or an array that has the value.
+            _ if path != "_id" => filter.append(
+                name,
+                rawdoc! { "$eq": value, "$exists": true, "$not": { "$type": "array" } },
+            ),
             RawBsonRef::Document(_) | RawBsonRef::RegularExpression(_) => {
-                filter.append(<&CStr>::try_from(&path[..])?, rawdoc! { "$eq": value });
+                filter.append(name, rawdoc! { "$eq": value })
             }
-            _ => filter.append(<&CStr>::try_from(&path[..])?, value),
+            // A bare value takes the server's quickest way to an `_id`.
+            _ => filter.append(name, value),
         }
     }
     let is_plain = |name: &[u8]| {

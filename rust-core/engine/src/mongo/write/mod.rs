@@ -30,13 +30,12 @@ const BATCH_BYTES: usize = 2 << 20;
 const AHEAD: usize = 2;
 
 pub struct Writer {
-    collection: String,
     ids: Ids,
-    by_id: bool,
     /// How many ids the attempt has taken besides, if it is sure to be the one that counts at its end.
     trims: Option<u64>,
-    /// The task may come upon what it has written.
-    reads_itself: bool,
+    target: Target,
+    /// What the task reads, until it has generated an id.
+    sources: Vec<super::Uri>,
     batch_rows: usize,
     batch: Batch,
     queue: VecDeque<Work>,
@@ -62,20 +61,16 @@ impl Writer {
             }
             sender.close().await;
         });
-        let collection = target.uri.to_string();
-        let is_target =
-            |uri: &super::Uri| uri.hosts == target.uri.hosts && uri.to_string() == collection;
+        let sources = settings.uris().ok().filter(|_| ids.is_map).map(|uris| uris.0.clone());
         Ok(Self {
-            reads_itself: ids.is_map
-                && settings.uris().is_ok_and(|uris| uris.0.iter().any(is_target)),
-            collection,
+            sources: sources.unwrap_or_default(),
             ids,
             // A user's writer is closed after a failure too, so its committer does this.
             trims: settings
                 .ids_kept
                 .or((!settings.job.is_empty()).then_some(0))
                 .filter(|_| ids.is_retry && target.is_by_id()),
-            by_id: target.is_by_id(),
+            target,
             batch_rows: settings.batch_rows(),
             batch: Batch::default(),
             queue: VecDeque::new(),
@@ -102,7 +97,7 @@ impl Writer {
         outcome.refused.into_iter().try_for_each(|(index, reason)| {
             let document = batch.document(index)?;
             let reason =
-                format!("{} refused _id {}: {reason}", self.collection, shown_id(document));
+                format!("{} refused _id {}: {reason}", self.target.uri, shown_id(document));
             report.reject_document(batch.place(index), Error::Data(reason), document)
         })
     }
@@ -118,8 +113,8 @@ impl Output for Writer {
     ) -> Result<()> {
         let lead = match find_id(document)? {
             Some(id) => Lead::Own(id),
-            None if !self.by_id => Lead::None,
-            None if self.reads_itself => {
+            None if !self.target.is_by_id() => Lead::None,
+            None if self.target.is_among(&std::mem::take(&mut self.sources))? => {
                 let why =
                     "it has no _id, and the task would go on reading the documents that it adds";
                 return Err(Error::Data(why.into()).at(place));

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
+use bson::raw::CStr;
 use bson::{Bson, Document, RawArrayBuf, RawBsonRef, RawDocumentBuf, cstr, rawdoc};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -20,7 +21,7 @@ const PATIENCE: Patience =
 const DUPLICATE_KEY: i32 = 11000;
 
 /// Without it the server puts the present time in the place of a timestamp of zero.
-const KEEP_TIMESTAMPS: &str = "bypassEmptyTsReplacement";
+const KEEP_TIMESTAMPS: &CStr = cstr!("bypassEmptyTsReplacement");
 
 /// An earlier attempt's ids have no gap as wide as this.
 const LEFTOVERS_AT_ONCE: u64 = 1 << 20;
@@ -37,6 +38,12 @@ pub struct Outcome {
     /// Places in the batch, and the reasons.
     pub refused: Vec<(usize, String)>,
     pub resumes: u64,
+}
+
+enum Verb {
+    Insert,
+    Update,
+    Delete,
 }
 
 struct Refusal {
@@ -86,34 +93,26 @@ impl Sender {
         }
     }
 
-    /// Runs `insert`, `update` or `delete` on a list, whose items are these of the batch.
+    /// Runs a command on a list, whose items are these of the batch.
     async fn write(
         &mut self,
-        verb: &str,
+        verb: Verb,
         list: RawArrayBuf,
         items: &[usize],
     ) -> Result<(Document, Vec<Refusal>)> {
-        let reply = loop {
-            let (name, concern) = (&self.target.uri.collection[..], self.target.concern.clone());
-            let mut command = match verb {
-                "insert" => rawdoc! { "insert": name, "documents": RawBsonRef::Array(&list) },
-                "update" => rawdoc! { "update": name, "updates": RawBsonRef::Array(&list) },
-                _ => rawdoc! { "delete": name, "deletes": RawBsonRef::Array(&list) },
-            };
-            // A refusal must not stop the documents after it.
-            command.append(cstr!("ordered"), false);
-            command.append(cstr!("writeConcern"), concern);
-            let asks = self.keeps_timestamps && verb != "delete";
-            if asks {
-                command.append(<&bson::raw::CStr>::try_from(KEEP_TIMESTAMPS)?, true);
-            }
-            match self.connection().await?.command(command).await {
-                Err(error) if asks && error.to_string().contains(KEEP_TIMESTAMPS) => {
-                    self.keeps_timestamps = false
-                }
-                reply => break reply?,
-            }
+        let (name, list) = (&self.target.uri.collection[..], RawBsonRef::Array(&list));
+        let mut command = match verb {
+            Verb::Insert => rawdoc! { "insert": name, "documents": list },
+            Verb::Update => rawdoc! { "update": name, "updates": list },
+            Verb::Delete => rawdoc! { "delete": name, "deletes": list },
         };
+        // A refusal must not stop the documents after it.
+        command.append(cstr!("ordered"), false);
+        command.append(cstr!("writeConcern"), &self.target.concern);
+        if self.keeps_timestamps && !matches!(verb, Verb::Delete) {
+            command.append(KEEP_TIMESTAMPS, true);
+        }
+        let reply = self.connection().await?.command(command).await?;
         let failure = |error: &Document| {
             let (code, message) =
                 (error.get_i32("code").unwrap_or(0), error.get_str("errmsg").unwrap_or_default());
@@ -147,7 +146,7 @@ impl Sender {
 
     async fn delete(&mut self, filter: RawDocumentBuf) -> Result<u64> {
         let list = [rawdoc! { "q": filter, "limit": 0 }].into_iter().collect();
-        Ok(count(&self.write("delete", list, &[]).await?.0, "n"))
+        Ok(count(&self.write(Verb::Delete, list, &[]).await?.0, "n"))
     }
 
     async fn trim(&mut self, kept: u64) -> Result<()> {
@@ -228,7 +227,7 @@ impl Sender {
         }
         while !items.is_empty() {
             let list = items.iter().map(|&item| batch.document(item)).collect::<Result<_>>()?;
-            let (_, refusals) = self.write("insert", list, &items).await?;
+            let (_, refusals) = self.write(Verb::Insert, list, &items).await?;
             let (mut duplicates, others): (Vec<_>, Vec<_>) =
                 refusals.into_iter().partition(|refusal| refusal.code == DUPLICATE_KEY);
             outcome
@@ -271,7 +270,7 @@ impl Sender {
             }
         }
         if !sent.is_empty() {
-            let (reply, refusals) = self.write("update", list, &sent).await?;
+            let (reply, refusals) = self.write(Verb::Update, list, &sent).await?;
             let changed = count(&reply, "nModified")
                 + reply.get_array("upserted").map_or(0, |all| all.len() as u64);
             outcome.unchanged += count(&reply, "n").saturating_sub(changed);
@@ -287,8 +286,12 @@ impl Sender {
         match work {
             Work::Write(batch) => {
                 let inserts = self.target.mode == Mode::Insert;
+                let (changed, kept): (Vec<_>, Vec<_>) = (0..batch.len())
+                    .partition(|&item| !self.keeps_timestamps && batch.has_zero_timestamp(item));
+                let why = "this release of the server would put the present time in the place of its timestamp of zero";
+                outcome.refused.extend(changed.into_iter().map(|item| (item, why.into())));
                 let (new, keyed) =
-                    (0..batch.len()).partition(|&item| inserts || batch.is_generated(item));
+                    kept.into_iter().partition(|&item| inserts || batch.is_generated(item));
                 self.insert(batch, new, &mut outcome).await?;
                 self.update(batch, keyed, &mut outcome).await?;
             }
@@ -303,6 +306,13 @@ impl Sender {
         loop {
             let cause = match self.attempt(work).await {
                 Err(Error::Lost(cause)) => cause,
+                Err(unknown)
+                    if self.keeps_timestamps
+                        && unknown.to_string().contains(KEEP_TIMESTAMPS.as_str()) =>
+                {
+                    self.keeps_timestamps = false;
+                    continue;
+                }
                 outcome => return outcome.map(|outcome| Outcome { resumes, ..outcome }),
             };
             let tried = failing.get_or_insert_with(Instant::now).elapsed();

@@ -84,6 +84,24 @@ impl Target {
         Ok(connection)
     }
 
+    /// Whether one of these reads the target, by whatever name.
+    pub(super) fn is_among(&self, sources: &[Uri]) -> Result<bool> {
+        let uuid = |uri| {
+            runtime()?.block_on(async {
+                let mut connection = Connection::open(uri, PATIENCE, None).await?;
+                let found = catalog::look_up(&mut connection).await;
+                connection.close().await;
+                Ok::<_, Error>(found?.and_then(|collection| collection.uuid))
+            })
+        };
+        let Some(own) = sources.first().map(|_| uuid(&self.uri)).transpose()?.flatten() else {
+            return Ok(false);
+        };
+        sources
+            .iter()
+            .try_fold(false, |found, source| Ok(found || uuid(source)?.as_ref() == Some(&own)))
+    }
+
     /// Refuses a target that cannot be written, before any task starts, and gives a new one its index.
     pub fn prepare(&self) -> Result<()> {
         runtime()?.block_on(async {

@@ -2,6 +2,7 @@ package io.ferrodoop.internal;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -9,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -34,6 +37,8 @@ import org.apache.hadoop.util.StringUtils;
  * it, and starts a process for each local file.
  */
 public final class Listing {
+  private static final Pattern OF_DUMP = Pattern.compile("(_.*)\\.(bson|metadata\\.json)(\\.gz|)");
+
   private final Configuration conf;
   private final List<FileStatus> roots = new ArrayList<>();
   private final PathFilter filter;
@@ -78,8 +83,9 @@ public final class Listing {
     List<String> typed = Arrays.asList(fs.makeQualified(path).toString().split("/", -1));
     List<FileStatus> shown = new ArrayList<>();
     for (FileStatus match : matches) {
-      if (Stream.of(match.getPath().toString().split("/", -1))
-          .allMatch(name -> !isHidden(name) || typed.contains(name))) {
+      if (isOfDump(match.getPath())
+          || Stream.of(match.getPath().toString().split("/", -1))
+              .allMatch(name -> !isHidden(name) || typed.contains(name))) {
         shown.add(match);
       }
     }
@@ -101,7 +107,25 @@ public final class Listing {
   }
 
   private boolean isWanted(Path path) {
-    return !isHidden(path.getName()) && (filter == null || filter.accept(path));
+    return (!isHidden(path.getName()) || isOfDump(path)) && (filter == null || filter.accept(path));
+  }
+
+  /**
+   * A collection's name may start with an underscore, and mongodump describes each in a second
+   * file.
+   */
+  private boolean isOfDump(Path path) {
+    Matcher name = OF_DUMP.matcher(path.getName());
+    if (!name.matches()) {
+      return false;
+    }
+    String other = name.group(2).equals("bson") ? ".metadata.json" : ".bson";
+    try {
+      return path.getFileSystem(conf)
+          .exists(new Path(path.getParent(), name.group(1) + other + name.group(3)));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** Hadoop leaves a local file out of a listing, in silence, if it cannot find it by its name. */
