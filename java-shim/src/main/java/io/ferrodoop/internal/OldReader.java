@@ -2,14 +2,7 @@ package io.ferrodoop.internal;
 
 import java.io.IOException;
 import org.apache.hadoop.io.Writable;
-import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.RecordReader;
-import org.apache.hadoop.mapreduce.MRJobConfig;
-import org.apache.hadoop.mapreduce.StatusReporter;
-import org.apache.hadoop.mapreduce.TaskAttemptContext;
-import org.apache.hadoop.mapreduce.TaskAttemptID;
-import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
-import org.apache.hadoop.util.Progressable;
 import org.apache.hadoop.util.ReflectionUtils;
 
 /** A reader in Hadoop's old API, which fills the objects that its caller gives it. */
@@ -19,22 +12,6 @@ public final class OldReader<K extends Writable, V> implements RecordReader<K, V
 
   public OldReader(TaskReader<K, V> reader) {
     this.reader = reader;
-  }
-
-  /** In a task, the old API's reporter is also the new one's. */
-  public static TaskAttemptContext context(JobConf job, Progressable reporter) {
-    String attempt = job.get(MRJobConfig.TASK_ATTEMPT_ID);
-    TaskAttemptID id = attempt == null ? new TaskAttemptID() : TaskAttemptID.forName(attempt);
-    return reporter instanceof StatusReporter
-        ? new TaskAttemptContextImpl(job, id, (StatusReporter) reporter)
-        : new TaskAttemptContextImpl(job, id) {
-          @Override
-          public void progress() {
-            if (reporter != null) {
-              reporter.progress();
-            }
-          }
-        };
   }
 
   @Override

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.util.List;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.LongWritable;
-import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapreduce.InputSplit;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.JobContext;
@@ -28,7 +27,7 @@ public abstract class RecordFileFormat<V extends Typed> extends FileInputFormat<
       Job job, Class<? extends RecordFileFormat> format, Path path, Class<?> valueClass)
       throws IOException {
     job.setInputFormatClass(format);
-    job.getConfiguration().setClass(Settings.VALUE_CLASS, valueClass, Writable.class);
+    Settings.setValueClass(job.getConfiguration(), valueClass);
     setInputPaths(job, path);
   }
 

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
@@ -17,13 +18,13 @@ import org.apache.hadoop.util.ReflectionUtils;
 
 /** The settings that Java itself reads or writes, and the crossing of all of them to Rust. */
 public final class Settings {
-  public static final String INPUT_URI = "mongo.input.uri";
+  static final String INPUT_URI = "mongo.input.uri";
   public static final String OUTPUT_URI = "mongo.output.uri";
   public static final String PARQUET_SCHEMA = "ferrodoop.parquet.schema";
   public static final String OVERWRITE = "ferrodoop.overwrite";
-  static final String ON_BAD_RECORD = "ferrodoop.on_bad_record";
+  private static final String ON_BAD_RECORD = "ferrodoop.on_bad_record";
   public static final String FORMAT = "ferrodoop.format";
-  public static final String VALUE_CLASS = "ferrodoop.internal.value_class";
+  private static final String VALUE_CLASS = "ferrodoop.internal.value_class";
   public static final String JOB = "ferrodoop.internal.job";
   private static final String RUN = "ferrodoop.internal.run";
   public static final String EARLIER_OUTPUT = "ferrodoop.internal.earlier_output";
@@ -60,7 +61,7 @@ public final class Settings {
     return pairs.toArray(new String[0]);
   }
 
-  public static String[] of(JobContext job) throws IOException {
+  static String[] of(JobContext job) throws IOException {
     return of(job.getConfiguration(), job.getCredentials());
   }
 
@@ -98,6 +99,10 @@ public final class Settings {
       }
     }
     return pairs;
+  }
+
+  public static void setValueClass(Configuration conf, Class<?> valueClass) {
+    conf.setClass(VALUE_CLASS, valueClass, Writable.class);
   }
 
   /** A new object of the class that the job's input is decoded into. */

@@ -44,7 +44,6 @@ public final class Task implements Closeable {
     this.id = id;
     this.inputs = inputs;
     this.context = context;
-    countNames = countNames == null ? countNames() : countNames;
     // Where maps write the output, they learn only then which of their records are good.
     goodCount = context.getNumReduceTasks() > 0 ? "RECORDS_READ" : "RECORDS_WRITTEN";
     peak = context.getCounter(COUNTERS, "NATIVE_PEAK_BYTES");
@@ -61,19 +60,19 @@ public final class Task implements Closeable {
   }
 
   public static Task logRecords(TaskAttemptContext context, InputSplit split) throws IOException {
-    Inputs inputs = new Inputs(context.getConfiguration(), Collections.singletonList(split));
+    Inputs inputs = files(context, split);
     return new Task(openLogRecords(Settings.of(context), inputs), inputs, context);
   }
 
   public static Task fileMap(TaskAttemptContext context, InputSplit split) throws IOException {
-    Inputs inputs = new Inputs(context.getConfiguration(), Collections.singletonList(split));
+    Inputs inputs = files(context, split);
     return new Task(
         openFileMap(Settings.ofOutput(context, ""), inputs, job(context)), inputs, context);
   }
 
   public static Task tableRecords(TaskAttemptContext context, InputSplit split, RecordType type)
       throws IOException {
-    Inputs inputs = new Inputs(context.getConfiguration(), Collections.singletonList(split));
+    Inputs inputs = files(context, split);
     return new Task(openTableRecords(Settings.of(context), inputs, type.id()), inputs, context);
   }
 
@@ -96,6 +95,10 @@ public final class Task implements Closeable {
   static Task toDump(TaskAttemptContext context) throws IOException {
     return new Task(
         openWriter(Settings.ofOutput(context, ""), classes(context), false), null, context);
+  }
+
+  private static Inputs files(TaskAttemptContext context, InputSplit split) {
+    return new Inputs(context.getConfiguration(), Collections.singletonList(split));
   }
 
   private static Inputs classes(TaskAttemptContext context) {
@@ -150,6 +153,7 @@ public final class Task implements Closeable {
     }
     copyOutput(id, output);
     rejected.write(takeRejected(id));
+    countNames = countNames == null ? countNames() : countNames;
     long[] counts = takeCounts(id);
     for (int i = 0; i < counts.length; i++) {
       Counter counter = counts[i] == 0 ? null : context.getCounter(COUNTERS, countNames[i]);

@@ -16,7 +16,8 @@ import org.apache.hadoop.io.WritableComparator;
 /**
  * A record that Rust serializes, compares and hashes. The object holds only the record's bytes,
  * which are those that a hand-written Writable with the same fields would write. A getter returns
- * null for a field with no value.
+ * null for a field with no value, and throws an {@link IllegalArgumentException} that names the
+ * field if it has a type that the getter does not serve.
  *
  * @param <T> the subclass
  */
@@ -93,18 +94,22 @@ public abstract class RecordWritable<T extends RecordWritable<T>>
     return at == Answers.NONE ? asking(field, kind, number(field, kind)) : answers.number(at);
   }
 
+  /** Returns a boolean. Numbers and strings are not converted to one. */
   public final Boolean getBoolean(String field) {
     return Boxes.toBoolean(anyNumber(field, Kind.BOOLEAN));
   }
 
+  /** Returns an {@code int} field, or a document's number that is whole and fits 32 bits. */
   public final Integer getInt(String field) {
     return Boxes.toInt(anyNumber(field, Kind.INT));
   }
 
+  /** Returns a {@code long} or {@code int} field, or a document's number that is whole and fits. */
   public final Long getLong(String field) {
     return anyNumber(field, Kind.LONG);
   }
 
+  /** Returns a {@code double} field, or a document's number that loses no digit as a double. */
   public final Double getDouble(String field) {
     return Boxes.toDouble(anyNumber(field, Kind.DOUBLE));
   }
@@ -114,6 +119,7 @@ public abstract class RecordWritable<T extends RecordWritable<T>>
     return Boxes.toDecimal(string(field, Kind.DECIMAL));
   }
 
+  /** Returns a {@code string} or {@code text} field. No other type is converted to a string. */
   public final String getString(String field) {
     int at = answered(field, Kind.TEXT);
     return at == Answers.NONE
@@ -121,6 +127,7 @@ public abstract class RecordWritable<T extends RecordWritable<T>>
         : answers.string(at, bytes);
   }
 
+  /** Returns a date, which has milliseconds and no time zone. */
   public final Instant getDate(String field) {
     return Boxes.toDate(anyNumber(field, Kind.DATE));
   }
@@ -140,17 +147,20 @@ public abstract class RecordWritable<T extends RecordWritable<T>>
     return Boxes.toDocument(content(field, Kind.BSON));
   }
 
+  /** Writes the record's bytes, with nothing before or after them. */
   @Override
   public final void write(DataOutput out) throws IOException {
     out.write(bytes);
   }
 
+  /** Reads exactly one record and replaces every field, so a reused object keeps no old value. */
   @Override
   public final void readFields(DataInput in) throws IOException {
     answers = null;
     bytes = type.read(in, bytes);
   }
 
+  /** Compares in the class's declared order, as its raw comparator does. */
   @Override
   public final int compareTo(T other) {
     return compareBytes(other);

@@ -19,18 +19,22 @@ public abstract class SchemaWritable<T extends SchemaWritable<T>> extends Record
     super(schema.type);
   }
 
+  /** Sets a field that the schema declares as {@code boolean}. */
   public final void setBoolean(String field, Boolean value) {
     setNumber(field, Kind.BOOLEAN, value == null ? null : Long.valueOf(value ? 1 : 0));
   }
 
+  /** Sets an {@code int} field, or widens the value for a {@code long} one. */
   public final void setInt(String field, Integer value) {
     setNumber(field, Kind.LONG, value == null ? null : Long.valueOf(value));
   }
 
+  /** Sets a {@code long} field, or an {@code int} one if the value fits 32 bits. */
   public final void setLong(String field, Long value) {
     setNumber(field, Kind.LONG, value);
   }
 
+  /** Sets a {@code double} field. NaN and the infinities are allowed. */
   public final void setDouble(String field, Double value) {
     setNumber(
         field, Kind.DOUBLE, value == null ? null : Long.valueOf(Double.doubleToLongBits(value)));
@@ -46,6 +50,7 @@ public abstract class SchemaWritable<T extends SchemaWritable<T>> extends Record
     setText(field, Kind.DECIMAL, Objects.toString(value, null));
   }
 
+  /** Sets a {@code string} field of at most 65,535 bytes, or a {@code text} one of 16 MiB. */
   public final void setString(String field, String value) {
     setText(field, Kind.TEXT, value);
   }
@@ -55,10 +60,12 @@ public abstract class SchemaWritable<T extends SchemaWritable<T>> extends Record
     setText(field, Kind.OBJECTID, value);
   }
 
+  /** Sets a {@code bytes} field to a copy of at most 16 MiB. */
   public final void setBinary(String field, byte[] value) {
     setContent(field, Kind.BYTES, value);
   }
 
+  /** Sets a {@code bson} field to a copy of the document. */
   public final void setDocument(String field, BsonWritable value) {
     setContent(field, Kind.BSON, value == null ? null : value.bytes());
   }

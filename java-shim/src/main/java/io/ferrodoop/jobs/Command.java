@@ -65,8 +65,7 @@ final class Command {
     Path between;
     if (named.containsKey("keep")) {
       between = path(named.get("keep"));
-      if (WholeOutputFormat.holds(out, between, conf)
-          || WholeOutputFormat.holds(between, out, conf)) {
+      if (OutputGuard.holds(out, between, conf) || OutputGuard.holds(between, out, conf)) {
         throw new UsageException(
             "--keep-sums and the output must be apart: neither may hold the other");
       }

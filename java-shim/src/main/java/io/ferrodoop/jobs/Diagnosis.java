@@ -76,8 +76,7 @@ final class Diagnosis extends AppenderSkeleton {
     String reason = job.getStatus().getFailureInfo();
     try {
       for (TaskCompletionEvent event : job.getTaskCompletionEvents(0, Integer.MAX_VALUE)) {
-        // Of the attempts that failed, the ones that count are those of the task that the job
-        // names.
+        // Only the attempts of the task that the job's failure names count.
         if (event.getStatus() != TaskCompletionEvent.Status.SUCCEEDED
             && reason.contains(event.getTaskAttemptId().getTaskID().toString())) {
           String lines = diagnostics(job, event);

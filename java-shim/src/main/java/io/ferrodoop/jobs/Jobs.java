@@ -58,7 +58,9 @@ public final class Jobs {
   /**
    * Makes a built-in job that reads files.
    *
-   * @param name one of those, or {@code flow-sum} or {@code flow-sort}
+   * @param name {@code flow-sum}, {@code flow-sort} or any that {@link #overCollections} takes
+   * @param out the folder for the result, or for the bad records of a job that writes to MongoDB
+   * @param inputs files, folders or globs
    */
   public static Job overFiles(String name, Configuration conf, Path out, Path... inputs)
       throws IOException {

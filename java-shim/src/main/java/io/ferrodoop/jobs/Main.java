@@ -28,6 +28,7 @@ public final class Main extends Configured implements Tool {
     this.diagnosis = diagnosis;
   }
 
+  /** Runs a command, and exits with 0 when done, 1 after a failure and 2 for wrong usage. */
   public static void main(String[] args) {
     Jit.restrain();
     boolean verbose = Arrays.asList(args).contains("--verbose");

@@ -1,5 +1,6 @@
 package io.ferrodoop.jobs;
 
+import java.io.Console;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.Locale;
@@ -13,13 +14,24 @@ final class Progress implements AutoCloseable {
   private static final String ERASE = "\r\033[K";
 
   private final String name;
-  private final boolean terminal = System.console() != null;
+  private final boolean terminal = isTerminal();
   private final long start = System.nanoTime();
   private final long pauseMillis = terminal ? 200 : 60_000;
   private long shownMillis;
 
   Progress(String name) {
     this.name = name;
+  }
+
+  /** From Java 22 on a pipe may have a console too, and only a new method tells them apart. */
+  @SuppressWarnings("SystemConsoleNull")
+  private static boolean isTerminal() {
+    Console console = System.console();
+    try {
+      return console != null && (Boolean) Console.class.getMethod("isTerminal").invoke(console);
+    } catch (ReflectiveOperationException e) {
+      return true;
+    }
   }
 
   private static String repeat(String sign, int count) {

@@ -26,7 +26,9 @@ public final class BsonFileInputFormat<V extends RecordWritable<V>> extends Reco
     set(job, BsonFileInputFormat.class, path, valueClass);
   }
 
-  /** The same, with a {@link BsonWritable} for each document. */
+  /**
+   * Makes a file, folder or glob the job's input, with a {@link BsonWritable} for each document.
+   */
   public static void setInput(Job job, Path path) throws IOException {
     setInput(job, path, BsonWritable.class);
   }

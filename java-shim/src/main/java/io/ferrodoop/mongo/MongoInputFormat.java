@@ -13,7 +13,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hadoop.io.LongWritable;
-import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapreduce.InputFormat;
 import org.apache.hadoop.mapreduce.InputSplit;
 import org.apache.hadoop.mapreduce.Job;
@@ -33,7 +32,7 @@ public final class MongoInputFormat<V extends RecordWritable<V>>
     extends InputFormat<LongWritable, V> {
 
   /**
-   * Makes a collection the job's input.
+   * Makes a collection the job's input, with each document decoded into a {@code valueClass}.
    *
    * @param uri such as {@code mongodb://host/database.collection}; a password in it travels in the
    *     job's credentials, not in its settings
@@ -41,7 +40,7 @@ public final class MongoInputFormat<V extends RecordWritable<V>>
   public static void setInput(Job job, String uri, Class<? extends RecordWritable<?>> valueClass)
       throws IOException {
     job.setInputFormatClass(MongoInputFormat.class);
-    job.getConfiguration().setClass(Settings.VALUE_CLASS, valueClass, Writable.class);
+    Settings.setValueClass(job.getConfiguration(), valueClass);
     Secrets.setUri(job, uri);
   }
 
@@ -58,6 +57,7 @@ public final class MongoInputFormat<V extends RecordWritable<V>>
     Secrets.addUri(job, uri);
   }
 
+  /** Asks the server for ranges that hold each document once, and refuses a wrong query. */
   @Override
   public List<InputSplit> getSplits(JobContext job) throws IOException {
     Secrets.hideAll(job);

@@ -43,6 +43,7 @@ public final class MongoOutputFormat<K, V> extends OutputFormat<K, V> {
     Settings.setUpWriting(job);
   }
 
+  /** Refuses a view or a time series, and gives a new collection a unique index on its key. */
   @Override
   public void checkOutputSpecs(JobContext job) throws IOException {
     if (FileOutputFormat.getOutputPath(job) != null) {

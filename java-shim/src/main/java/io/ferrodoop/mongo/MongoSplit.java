@@ -19,7 +19,7 @@ public final class MongoSplit extends InputSplit implements org.apache.hadoop.ma
     return new String(collection.copyBytes(), UTF_8);
   }
 
-  /** Returns the range as Rust planned it. */
+  /** For Ferrodoop's own input formats: the range as Rust planned it. */
   public byte[] description() {
     return description.copyBytes();
   }
@@ -30,6 +30,7 @@ public final class MongoSplit extends InputSplit implements org.apache.hadoop.ma
     return length;
   }
 
+  /** Returns no hosts, so a task may run on any node. */
   @Override
   public String[] getLocations() {
     return new String[0];

@@ -1,7 +1,7 @@
 package io.ferrodoop.sort;
 
 import io.ferrodoop.internal.NativeLibrary;
-import io.ferrodoop.internal.OldReader;
+import io.ferrodoop.internal.OldContext;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.Sorting;
 import io.ferrodoop.internal.Task;
@@ -40,7 +40,7 @@ public final class NativeCollector<K, V> implements MapOutputCollector<K, V> {
     }
     Sorting sorting =
         new Sorting(
-            OldReader.context(job, context.getReporter()),
+            OldContext.of(job, context.getReporter()),
             job.getOutputKeyComparator(),
             job.getMapOutputKeyClass(),
             containerMb(job));

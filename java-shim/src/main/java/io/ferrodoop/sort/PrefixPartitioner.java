@@ -19,6 +19,7 @@ public final class PrefixPartitioner<V> extends Partitioner<Text, V> implements 
   private Configuration conf = new Configuration(false);
   private PrefixGroups groups;
 
+  /** Returns the reducer of the phone's group. A leading {@code +} is ignored. */
   @Override
   public int getPartition(Text phone, V value, int reducers) {
     try {

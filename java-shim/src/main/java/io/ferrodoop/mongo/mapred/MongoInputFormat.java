@@ -1,5 +1,6 @@
 package io.ferrodoop.mongo.mapred;
 
+import io.ferrodoop.internal.OldContext;
 import io.ferrodoop.internal.OldReader;
 import io.ferrodoop.internal.Secrets;
 import io.ferrodoop.internal.Settings;
@@ -8,7 +9,6 @@ import io.ferrodoop.io.RecordWritable;
 import io.ferrodoop.mongo.MongoSplit;
 import java.io.IOException;
 import org.apache.hadoop.io.LongWritable;
-import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapred.InputFormat;
 import org.apache.hadoop.mapred.InputSplit;
 import org.apache.hadoop.mapred.JobConf;
@@ -29,10 +29,11 @@ public final class MongoInputFormat<V extends RecordWritable<V>>
   public static void setInput(
       JobConf job, String uri, Class<? extends RecordWritable<?>> valueClass) throws IOException {
     job.setInputFormat(MongoInputFormat.class);
-    job.setClass(Settings.VALUE_CLASS, valueClass, Writable.class);
+    Settings.setValueClass(job, valueClass);
     Secrets.setUri(new JobContextImpl(job, null), uri);
   }
 
+  /** Plans the splits as the new API does, and ignores the hint of their number. */
   @Override
   public InputSplit[] getSplits(JobConf job, int hint) throws IOException {
     return new io.ferrodoop.mongo.MongoInputFormat<V>()
@@ -44,7 +45,7 @@ public final class MongoInputFormat<V extends RecordWritable<V>>
   @Override
   public RecordReader<LongWritable, V> getRecordReader(
       InputSplit split, JobConf job, Reporter reporter) throws IOException {
-    TaskAttemptContext context = OldReader.context(job, reporter);
+    TaskAttemptContext context = OldContext.of(job, reporter);
     MongoSplit ours = (MongoSplit) split;
     TaskReader<LongWritable, V> reader =
         (TaskReader<LongWritable, V>)

@@ -1,7 +1,7 @@
 package io.ferrodoop.mongo.mapred;
 
 import io.ferrodoop.internal.CollectionCommitter;
-import io.ferrodoop.internal.OldReader;
+import io.ferrodoop.internal.OldContext;
 import io.ferrodoop.internal.Secrets;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.TaskWriter;
@@ -41,6 +41,6 @@ public final class MongoOutputFormat<K, V> implements OutputFormat<K, V> {
   @Override
   public RecordWriter<K, V> getRecordWriter(
       FileSystem unused, JobConf job, String name, Progressable progress) throws IOException {
-    return TaskWriter.toCollection(OldReader.context(job, progress), null, String.valueOf(name));
+    return TaskWriter.toCollection(OldContext.of(job, progress), null, String.valueOf(name));
   }
 }
