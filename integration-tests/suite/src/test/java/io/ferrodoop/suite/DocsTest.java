@@ -43,6 +43,14 @@ class DocsTest {
   }
 
   @Test
+  void everyMavenExampleIsInTheProjectThatIsBuilt() throws IOException {
+    String pom = read(Path.of("integration-tests/consumer"), "pom.xml").replaceAll("\\s", "");
+    assertThat(matches("```xml\n(.*?)```", read(Path.of("docs"), "install.md")))
+        .isNotEmpty()
+        .allMatch(block -> pom.contains(block.replaceAll("\\s", "")));
+  }
+
+  @Test
   void everySettingIsOnTheSettingsPage() throws IOException {
     List<String> keys =
         matches(
