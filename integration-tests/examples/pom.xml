@@ -27,6 +27,9 @@
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.1</version>
+        <configuration>
+          <createDependencyReducedPom>false</createDependencyReducedPom>
+        </configuration>
         <executions>
           <execution>
             <id>shaded</id>
