@@ -19,11 +19,12 @@ const MOST_AGES: usize = 1000;
 #[derive(Args)]
 pub struct Chart {
     /// Rows with a label in their first column and a number in their last
-    path: String,
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<String>,
     /// Draw the N rows with the largest numbers [default: 10, or every age]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
     top: Option<u16>,
-    /// Write the chart to this local file, as SVG
+    /// Write the chart to this local file as SVG, or with - to the output
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
     #[command(flatten)]
@@ -98,13 +99,13 @@ impl Bars {
 
 impl Chart {
     fn read(&self) -> Result<Bars> {
-        let selection = Selection::open(&self.path, &self.classes, &input::progress(true))?;
-        let (columns, mut bars) = (selection.columns()?, Bars::default());
+        let all = Selection::open_all(&self.paths, &self.classes, &input::progress(true))?;
+        let (columns, mut bars) = (all[0].columns()?, Bars::default());
         let ages = self.top.is_none()
-            && selection.receipt.as_ref().is_some_and(|receipt| receipt.job == "age-count");
+            && all[0].receipt.as_ref().is_some_and(|receipt| receipt.job == "age-count");
         let top = if ages { MOST_AGES } else { self.top.map_or(USUAL_TOP, Into::into) };
         let mut cells = [Vec::new(), Vec::new()];
-        for entry in &selection.parts {
+        for (selection, entry) in all.iter().flat_map(Selection::each) {
             let add = |row: Row| {
                 let (mut count, unnamed) = (0, bars.all.is_empty());
                 columns.cells(row, |name, cell| {
@@ -131,19 +132,25 @@ impl Chart {
                 }
                 Ok(())
             };
-            input::naming(entry, selection.part(entry).and_then(|part| part.rows(false, add)))?;
+            input::naming(
+                &entry.path,
+                selection.part(entry).and_then(|part| part.rows(false, add)),
+            )?;
         }
         bars.keep_largest(top);
         if ages {
             bars.all.sort_by_key(|bar| bar.label.parse::<i64>().ok());
         }
-        ensure!(!bars.all.is_empty(), "it has no rows to draw");
+        ensure!(!bars.all.is_empty(), "{}: it has no rows to draw", self.paths[0]);
         Ok(bars)
     }
 
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
-        let bars = self.read().context(self.path.clone())?;
+        let bars = self.read()?;
         if let Some(file) = &self.svg {
+            if file == "-" {
+                return Ok(svg::write(out, &bars.drawing())?);
+            }
             return svg::save(file, &bars.drawing()).with_context(|| file.display().to_string());
         }
         let mut table = Table::new(&[&bars.names[0], &bars.names[1], ""]);

@@ -52,7 +52,7 @@ fn check_listing(parts: &[Entry], receipt: Option<&Receipt>) -> Result<()> {
 
 impl Check {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
-        let told = self.verdict().context(self.out.clone())?;
+        let told = input::naming(&self.out, self.verdict())?;
         Ok(writeln!(out, "{}: {told}", self.out)?)
     }
 
@@ -80,7 +80,7 @@ impl Check {
             };
             let whole = selection.part(entry).and_then(|part| part.rows(false, check));
             ensure!(
-                input::naming(entry, whole)?,
+                input::naming(&entry.path, whole)?,
                 "{} is cut short: its last line has no end",
                 entry.name()
             );
@@ -88,7 +88,8 @@ impl Check {
         let order = match (promises, receipt) {
             (Some(promises), _) if unchecked == 0 => promises.told,
             (Some(_), _) => {
-                "the order was not checked, because the rows do not show their keys".into()
+                "the order was not checked, because these files do not show the keys as they were"
+                    .into()
             }
             (None, Some(_)) => "it has no order to check".into(),
             (None, None) => {
@@ -96,7 +97,10 @@ impl Check {
             }
         };
         let rejected = if has("_rejected") { "; it has rejected records" } else { "" };
-        let count = format!("{} part{}", parts.len(), if parts.len() == 1 { "" } else { "s" });
-        Ok(format!("finished, with {} rows in {count}; {order}{rejected}", HumanCount(rows)))
+        let some = |count, what| {
+            format!("{} {what}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+        };
+        let (rows, count) = (some(rows, "row"), some(parts.len() as u64, "part"));
+        Ok(format!("finished, with {rows} in {count}; {order}{rejected}"))
     }
 }

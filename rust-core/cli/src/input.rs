@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use ferrodoop_engine::files::{self, Chunk, Files, Input};
+use ferrodoop_engine::files::{self, Files, Input};
 use ferrodoop_engine::inspect::{self, Columns, Holds, Receipt, Row};
 use ferrodoop_engine::record::Schema;
 use ferrodoop_engine::source::MAX_JSON_BYTES;
@@ -76,6 +76,14 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn open_all(
+        texts: &[String],
+        classes: &Classes,
+        progress: &ProgressBar,
+    ) -> Result<Vec<Self>> {
+        texts.iter().map(|text| Self::open(text, classes, progress).context(text.clone())).collect()
+    }
+
     pub fn open(text: &str, classes: &Classes, progress: &ProgressBar) -> Result<Self> {
         let (store, path) = Store::open(text)?;
         let (found, mut parts, mut folder) = (store.find(&path)?, Vec::new(), None);
@@ -132,6 +140,10 @@ impl Selection {
         Ok(Self { files, folder, parts, receipt })
     }
 
+    pub fn each(&self) -> impl Iterator<Item = (&Self, &Entry)> {
+        self.parts.iter().map(move |entry| (self, entry))
+    }
+
     pub fn columns(&self) -> Result<Columns> {
         Ok(self.receipt.as_ref().map_or(Ok(Columns::default()), Receipt::columns)?)
     }
@@ -162,13 +174,9 @@ pub struct Part<'a> {
 }
 
 impl Part<'_> {
-    fn chunk(&self) -> Chunk {
-        Chunk { path: self.entry.path.clone(), start: 0, length: self.entry.size.unwrap_or(0) }
-    }
-
     /// Visits each row, and says whether the last is whole. As `lines`, records come as text.
     pub fn rows(mut self, lines: bool, mut visit: impl FnMut(Row) -> Result<()>) -> Result<bool> {
-        let (chunk, mut line, mut ended) = (self.chunk(), Vec::new(), true);
+        let (chunk, mut line, mut ended) = (self.entry.chunk(), Vec::new(), true);
         match self.holds {
             Holds::Records => inspect::records(self.files, chunk, lines, visit)?,
             Holds::Parquet => parquet::rows(self.files, chunk, visit)?,
@@ -194,7 +202,7 @@ impl Part<'_> {
 
     pub fn count(self) -> Result<u64> {
         if self.holds == Holds::Parquet {
-            return parquet::count(self.files.clone(), self.chunk());
+            return parquet::count(self.files.clone(), self.entry.chunk());
         }
         let mut rows = 0;
         let count = |_: Row| {
@@ -205,13 +213,9 @@ impl Part<'_> {
     }
 }
 
-/// Puts a part's name in front of an error that does not have it.
-pub fn naming<T>(entry: &Entry, result: Result<T>) -> Result<T> {
+/// Puts a path in front of an error that does not have it.
+pub fn naming<T>(path: &str, result: Result<T>) -> Result<T> {
     result.map_err(|error| {
-        if error.to_string().starts_with(&entry.path) {
-            error
-        } else {
-            error.context(entry.path.clone())
-        }
+        if error.to_string().starts_with(path) { error } else { error.context(path.to_owned()) }
     })
 }

@@ -11,6 +11,7 @@ mod store;
 mod table;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -76,6 +77,11 @@ impl log::Log for Notes {
 }
 
 fn run(command: Command) -> Result<()> {
+    if let Some(folder) = std::env::var_os("HADOOP_CONF_DIR")
+        .filter(|folder| !folder.is_empty() && !Path::new(folder).is_dir())
+    {
+        log::warn!("HADOOP_CONF_DIR names {}, which is no folder", folder.display());
+    }
     let out = &mut io::BufWriter::with_capacity(128 << 10, io::stdout().lock());
     let done = match command {
         Command::Ls(ls) => ls.run(out),

@@ -1,6 +1,6 @@
 //! `ls`, `cat` and `head`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
@@ -92,6 +92,7 @@ struct Enough;
 
 struct Printer<'a, W> {
     options: &'a Cat,
+    terminal: bool,
     table: Option<Table>,
     left: Option<u64>,
     line: Vec<u8>,
@@ -116,6 +117,14 @@ impl<W: Write> Printer<'_, W> {
                 self.line.pop();
             }
         }
+        if self.options.json && self.terminal {
+            // JSON may have the control characters above ASCII as they are.
+            let escape = |sign: char| {
+                if sign.is_control() { format!("\\u{:04x}", sign as u32) } else { sign.into() }
+            };
+            self.line =
+                String::from_utf8_lossy(&self.line).chars().map(escape).collect::<String>().into();
+        }
         self.line.push(b'\n');
         Ok(self.out.write_all(&self.line)?)
     }
@@ -123,7 +132,15 @@ impl<W: Write> Printer<'_, W> {
     fn part(&mut self, mut part: Part, columns: &Columns) -> Result<()> {
         let plain = self.table.is_none() && !self.options.json;
         if self.options.raw || (plain && self.left.is_none() && part.holds == Holds::Lines) {
-            return Ok(io::copy(&mut part.content, self.out).map(drop)?);
+            let mut ended = true;
+            while let bytes @ [.., last] = part.content.fill_buf()? {
+                self.out.write_all(bytes)?;
+                let length = bytes.len();
+                ended = *last == b'\n';
+                part.content.consume(length);
+            }
+            // The next file's first row must not go on this one's last.
+            return Ok(self.out.write_all(if ended || self.options.raw { b"" } else { b"\n" })?);
         }
         let print = |row: Row| {
             self.row(row, columns)?;
@@ -147,7 +164,8 @@ impl Cat {
         // A pager, or whatever else follows a pipe, may be using the terminal.
         let to_file = std::fs::metadata("/dev/stdout").is_ok_and(|stdout| stdout.is_file());
         let progress = input::progress(to_file && rows.is_none());
-        let mut printer = Printer { options: self, table, left: rows, line: Vec::new(), out };
+        let mut printer =
+            Printer { options: self, terminal, table, left: rows, line: Vec::new(), out };
         let mut print = |path: &String| {
             let selection =
                 Selection::open(path, &self.classes, &progress).context(path.clone())?;
@@ -155,7 +173,7 @@ impl Cat {
             let mut parts = selection.parts.iter().filter(|_| rows != Some(0));
             parts.try_for_each(|entry| {
                 input::naming(
-                    entry,
+                    &entry.path,
                     selection.part(entry).and_then(|part| printer.part(part, &columns)),
                 )
             })

@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use ferrodoop_engine::command::{Mongo, is_uri, setting};
-use ferrodoop_engine::files::{Chunk, Dialect, FileSource};
+use ferrodoop_engine::files::{Dialect, FileSource};
 use ferrodoop_engine::inspect::Sample;
 use ferrodoop_engine::settings::Settings;
 use ferrodoop_engine::{Error, mongo, pipeline};
@@ -13,6 +13,7 @@ use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
 use crate::input::{self, Classes, Selection};
+use crate::store::Entry;
 use crate::table::Table;
 
 #[derive(Args)]
@@ -29,7 +30,7 @@ impl Reading {
         let mut pairs = self.settings.clone();
         pairs.extend(self.mongo.settings());
         pairs.extend(uri.map(|uri| ("mongo.input.uri".into(), uri.into())));
-        Ok(Settings::new(pairs.iter().map(|(key, value)| (&key[..], &value[..])))?)
+        Ok(Settings::new(pairs)?)
     }
 }
 
@@ -46,6 +47,10 @@ pub struct Plan {
 
 impl Plan {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
+        ensure!(
+            is_uri(&self.uri),
+            Error::Usage("plan needs a collection, as mongodb://host/database.collection".into())
+        );
         let mut table = Table::new(&["split", "rows", "bytes", "holds"]);
         for (index, split) in
             mongo::plan(&self.reading.settings(Some(&self.uri))?)?.iter().enumerate()
@@ -101,11 +106,7 @@ impl Suggest {
         }
         let selection = Selection::open(&self.source, &Classes::default(), &input::progress(false))
             .context(self.source.clone())?;
-        let chunks = selection.parts.iter().map(|part| Chunk {
-            path: part.path.clone(),
-            start: 0,
-            length: part.size.unwrap_or(0),
-        });
+        let chunks = selection.parts.iter().map(Entry::chunk);
         let source = FileSource::new(
             selection.files.clone(),
             chunks.collect(),
@@ -118,7 +119,11 @@ impl Suggest {
 
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
         let sample = self.sample()?;
-        ensure!(sample.size() > 0, "the sample has no documents, and no rows under a header");
+        ensure!(
+            sample.size() > 0,
+            "{}: the sample has no documents, and no rows under a header",
+            self.source
+        );
         eprintln!("From a sample of {}:", HumanCount(sample.size()));
         Ok(writeln!(
             out,

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use indicatif::{HumanBytes, HumanCount};
 use rayon::prelude::*;
@@ -13,7 +13,8 @@ use crate::table::{Table, bar};
 
 #[derive(Args)]
 pub struct Stats {
-    path: String,
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<String>,
     /// Print a JSON object for each part
     #[arg(long)]
     json: bool,
@@ -24,16 +25,22 @@ pub struct Stats {
 impl Stats {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
         let progress = input::progress(true);
-        let selection =
-            Selection::open(&self.path, &self.classes, &progress).context(self.path.clone())?;
-        let count = |entry| input::naming(entry, selection.part(entry).and_then(Part::count));
-        let counts: Vec<u64> = selection.parts.par_iter().map(count).collect::<Result<_>>()?;
+        let all = Selection::open_all(&self.paths, &self.classes, &progress)?;
+        let parts: Vec<_> = all.iter().flat_map(Selection::each).collect();
+        let counts = parts.par_iter().map(|(selection, entry)| {
+            input::naming(&entry.path, selection.part(entry).and_then(Part::count))
+        });
+        let counts: Vec<u64> = counts.collect::<Result<_>>()?;
         progress.finish_and_clear();
         let (rows, most) = (counts.iter().sum::<u64>(), counts.iter().copied().max().unwrap_or(0));
         let (mut table, mut all_bytes) = (Table::new(&["part", "rows", "bytes", ""]), 0);
-        for (entry, &count) in selection.parts.iter().zip(&counts) {
+        for ((selection, entry), &count) in parts.iter().zip(&counts) {
             let (name, bytes) = (
-                if selection.folder.is_some() { entry.name() } else { &entry.path },
+                if selection.folder.is_some() && all.len() == 1 {
+                    entry.name()
+                } else {
+                    &entry.path
+                },
                 entry.size.unwrap_or(0),
             );
             all_bytes += bytes;

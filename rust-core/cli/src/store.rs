@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use bytes::{Buf, Bytes};
 use ferrodoop_engine::Error;
 use ferrodoop_engine::command::is_uri;
-use ferrodoop_engine::files::Input;
+use ferrodoop_engine::files::{Chunk, Input};
 use hadoop_native::config::Configuration;
 use hdfs_native::HdfsError;
 use hdfs_native::client::FileStatus;
@@ -15,7 +15,8 @@ use hdfs_native::sync::{Client, ClientBuilder, FileReadStream};
 
 pub enum Store {
     Local,
-    Hdfs(Client),
+    /// With its address.
+    Hdfs(Client, String),
 }
 
 #[derive(Clone)]
@@ -39,8 +40,12 @@ impl Entry {
         self.name().starts_with('.') && self.name().ends_with(".crc")
     }
 
+    pub fn chunk(&self) -> Chunk {
+        Chunk { path: self.path.clone(), start: 0, length: self.size.unwrap_or(0) }
+    }
+
     fn local(path: impl AsRef<std::path::Path>) -> Result<Self> {
-        let found = fs::metadata(&path)?;
+        let found = fs::metadata(&path).or_else(|_| fs::symlink_metadata(&path))?;
         Ok(Self {
             path: path.as_ref().display().to_string(),
             size: (!found.is_dir()).then_some(found.len()),
@@ -77,34 +82,54 @@ fn plain(error: HdfsError) -> anyhow::Error {
     }
 }
 
+/// HDFS has no names for the current folder, which is the user's home, and the one above.
+fn resolved(path: &str) -> String {
+    let mut names = Vec::new();
+    for name in path.split('/').filter(|name| !["", "."].contains(name)) {
+        if name != ".." || names.pop().is_none() {
+            names.push(name);
+        }
+    }
+    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, names.join("/"))
+}
+
 impl Store {
     /// The store that a path or URI means, and the path within it.
     pub fn open(text: &str) -> Result<(Self, String)> {
-        let (root, path) = match text.split_once("://") {
-            Some((scheme, rest)) => {
+        let conf = Configuration::new(None, None)?;
+        let usual = conf.get("fs.defaultFS").unwrap_or("file://");
+        let (root, path) = match text.split_once(':') {
+            _ if is_uri(text) => {
+                bail!(Error::Usage("a path is needed here, not a MongoDB URI".into()))
+            }
+            Some((scheme, rest)) if let Some(rest) = rest.strip_prefix("//") => {
                 let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
                 (format!("{scheme}://{authority}"), if path.is_empty() { "/" } else { path })
             }
-            None => match text.strip_prefix("file:") {
-                Some(path) => ("file:".into(), path),
-                None => (
-                    Configuration::new(None, None)?.get("fs.defaultFS").unwrap_or("file:").into(),
-                    text,
-                ),
-            },
+            Some((scheme @ ("file" | "hdfs" | "viewfs"), path)) => (format!("{scheme}://"), path),
+            _ => (usual.to_owned(), text),
         };
-        match root.split(':').next() {
-            Some("file") => Ok((Self::Local, path.into())),
-            Some("hdfs" | "viewfs") => {
-                // HDFS has no name for the current folder, which is the user's home.
-                let names: Vec<_> =
-                    path.split('/').filter(|name| !["", "."].contains(name)).collect();
-                let path =
-                    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, names.join("/"));
-                Ok((Self::Hdfs(ClientBuilder::new().with_url(root).build().map_err(plain)?), path))
-            }
-            _ if is_uri(text) => {
-                bail!(Error::Usage("a path is needed here, not a MongoDB URI".into()))
+        match root.split_once(':').map(|(scheme, authority)| (scheme, authority.trim_matches('/')))
+        {
+            Some(("file", "" | "localhost")) => Ok((Self::Local, path.into())),
+            Some(("file", host)) => bail!(Error::Usage(format!(
+                "{host} is in the place of a host; write file:///folder"
+            ))),
+            Some(("hdfs" | "viewfs", authority)) => {
+                let root = if authority.is_empty() && usual.starts_with(&root) {
+                    usual.to_owned()
+                } else {
+                    root.clone()
+                };
+                // A person is waiting, and the usual retries take a minute.
+                let patience = [
+                    ("dfs.client.failover.max.attempts", "4"),
+                    ("dfs.client.failover.sleep.max.millis", "500"),
+                ];
+                let client = ClientBuilder::new()
+                    .with_url(&root)
+                    .with_config(patience.into_iter().filter(|(key, _)| conf.get(key).is_none()));
+                Ok((Self::Hdfs(client.build().map_err(plain)?, root), resolved(path)))
             }
             _ => bail!("only HDFS and local files can be read, not {root}"),
         }
@@ -114,7 +139,10 @@ impl Store {
     pub fn find(&self, path: &str) -> Result<Vec<Entry>> {
         let itself = match self {
             Self::Local => Entry::local(path),
-            Self::Hdfs(client) => client.get_file_info(path).map(Entry::remote).map_err(plain),
+            Self::Hdfs(client, root) => client
+                .get_file_info(path)
+                .map(Entry::remote)
+                .map_err(|error| anyhow!("{} on {root}", plain(error))),
         };
         let mut matches: Vec<_> = match self {
             _ if itself.is_ok() || !path.contains(['*', '?', '[', '{']) => {
@@ -123,7 +151,7 @@ impl Store {
             Self::Local => {
                 glob::glob(path)?.map(|found| Entry::local(found?)).collect::<Result<_>>()?
             }
-            Self::Hdfs(client) => {
+            Self::Hdfs(client, _) => {
                 client.glob_status(path).map_err(plain)?.into_iter().map(Entry::remote).collect()
             }
         };
@@ -138,7 +166,7 @@ impl Store {
             Self::Local => fs::read_dir(path)?
                 .map(|entry| Entry::local(entry?.path()))
                 .collect::<Result<_>>()?,
-            Self::Hdfs(client) => client
+            Self::Hdfs(client, _) => client
                 .list_status(path, false)
                 .map_err(plain)?
                 .into_iter()
@@ -158,7 +186,7 @@ impl Store {
                 }
                 Box::new(file)
             }
-            Self::Hdfs(client) => {
+            Self::Hdfs(client, _) => {
                 let file = client.read(path).map_err(plain)?;
                 match file.file_length().saturating_sub(offset as usize) {
                     0 => Box::new(io::empty()),

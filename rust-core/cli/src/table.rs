@@ -10,11 +10,15 @@ const NARROWEST: usize = 12;
 const GAP: &str = "  ";
 const BAR_WIDTH: u64 = 40;
 
-/// Text that cannot steer a terminal.
+/// Text that cannot steer a terminal, and that XML can hold.
 pub fn printable(text: &str) -> String {
     let mut shown = String::new();
     for sign in text.chars() {
-        if sign.is_control() { shown.extend(sign.escape_default()) } else { shown.push(sign) }
+        if sign.is_control() || matches!(sign, '\u{fffe}' | '\u{ffff}') {
+            shown.extend(sign.escape_default())
+        } else {
+            shown.push(sign)
+        }
     }
     shown
 }

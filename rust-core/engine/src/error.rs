@@ -44,3 +44,8 @@ pub(crate) fn quoted(value: &[u8]) -> String {
     let text = String::from_utf8_lossy(&value[..value.len().min(SHOWN)]);
     format!("{text:?}{}", if value.len() > SHOWN { "..." } else { "" })
 }
+
+/// The same, with what is wrong with it.
+pub(crate) fn wrong(value: impl AsRef<[u8]>, why: &str) -> Error {
+    Error::Data(format!("{} {why}", quoted(value.as_ref())))
+}

@@ -18,6 +18,7 @@ pub mod mongo;
 pub mod pipeline;
 pub mod presets;
 pub mod record;
+pub mod report;
 pub mod settings;
 pub mod sort;
 pub mod source;

@@ -2,16 +2,16 @@
 
 use std::fmt::{self, Display};
 
-use bson::{RawBsonRef, RawDocument};
+use bson::RawDocument;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use crate::Result;
 use crate::document::json::{self, Form};
 use crate::record::Value;
-use crate::settings::OnBadRecord;
-use crate::{Error, Result, format};
+use crate::report::Report;
 
 /// The longest line or document: 16 MiB, plus what MongoDB allows for its own fields.
-pub const MAX_RECORD_BYTES: usize = (16 << 20) + (16 << 10);
+pub(crate) const MAX_RECORD_BYTES: usize = (16 << 20) + (16 << 10);
 
 /// The longest document in JSON, which takes several times the room of BSON.
 pub const MAX_JSON_BYTES: usize = 128 << 20;
@@ -94,101 +94,5 @@ pub trait Sink {
 impl<F: FnMut(Mark, &[Value]) -> Result<()>> Sink for F {
     fn push(&mut self, mark: Mark, values: &[Value]) -> Result<()> {
         self(mark, values)
-    }
-}
-
-/// What a task has counted since it was last asked.
-#[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Counts {
-    pub read: u64,
-    pub passed_over: u64,
-    pub rejected: u64,
-    pub bytes_read: u64,
-    pub resumes: u64,
-    pub runs: u64,
-    pub shuffled: u64,
-    pub written: u64,
-    pub unchanged: u64,
-    pub overflowed: u64,
-    pub generated: u64,
-}
-
-impl Counts {
-    /// Each count, under the name of its Hadoop counter.
-    pub fn named(&self) -> [(&'static str, u64); 11] {
-        [
-            ("RECORDS_READ", self.read),
-            ("RECORDS_PASSED_OVER", self.passed_over),
-            ("RECORDS_REJECTED", self.rejected),
-            ("BYTES_READ", self.bytes_read),
-            ("RESUMES", self.resumes),
-            ("SORTED_RUNS", self.runs),
-            ("RECORDS_SHUFFLED", self.shuffled),
-            ("RECORDS_WRITTEN", self.written),
-            ("RECORDS_UNCHANGED", self.unchanged),
-            ("RECORDS_OVERFLOWED", self.overflowed),
-            ("IDS_GENERATED", self.generated),
-        ]
-    }
-}
-
-/// What a task has to tell Hadoop besides its output.
-#[derive(Debug, Default)]
-pub struct Report {
-    pub counts: Counts,
-    /// One line for each bad record: its place, the reason and the record, between tabs.
-    pub rejected: Vec<u8>,
-    on_bad_record: OnBadRecord,
-}
-
-impl Report {
-    pub fn new(on_bad_record: OnBadRecord) -> Self {
-        Self { on_bad_record, ..Self::default() }
-    }
-
-    /// Takes over what an output has reported.
-    pub(crate) fn absorb(&mut self, output: &mut Self) {
-        let Counts { rejected, resumes, written, unchanged, overflowed, generated, .. } =
-            std::mem::take(&mut output.counts);
-        self.counts.rejected += rejected;
-        self.counts.resumes += resumes;
-        self.counts.written += written;
-        self.counts.unchanged += unchanged;
-        self.counts.overflowed += overflowed;
-        self.counts.generated += generated;
-        self.rejected.append(&mut output.rejected);
-    }
-
-    /// Fails, or counts and saves the record, as the job asks.
-    #[cold]
-    pub(crate) fn reject(
-        &mut self,
-        place: impl Display,
-        reason: Error,
-        record: &[u8],
-    ) -> Result<()> {
-        if self.on_bad_record == OnBadRecord::Fail {
-            return Err(reason.at(place));
-        }
-        self.counts.rejected += 1;
-        for cell in [place.to_string(), reason.to_string()] {
-            format::write_escaped(cell.as_bytes(), &mut self.rejected);
-            self.rejected.push(b'\t');
-        }
-        self.rejected.extend_from_slice(record);
-        self.rejected.push(b'\n');
-        Ok(())
-    }
-
-    /// The same for a document, which is saved as JSON.
-    #[cold]
-    pub(crate) fn reject_document(
-        &mut self,
-        place: impl Display,
-        reason: Error,
-        document: &RawDocument,
-    ) -> Result<()> {
-        let saved = json::show(RawBsonRef::Document(document), Form::Canonical);
-        self.reject(place, reason, saved.as_bytes())
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use ferrodoop_engine::files::{Chunk, FileSource, Files, Input};
 use ferrodoop_engine::pipeline::Pipeline;
 use ferrodoop_engine::record::Schema;
+use ferrodoop_engine::report::Report;
 use ferrodoop_engine::settings::{OnBadRecord, Settings};
-use ferrodoop_engine::source::Report;
 use ferrodoop_engine::{Result, presets};
 
 const COLUMNS: &str = "a:list<struct<a:int, b:string>>, b:decimal(9,2), c:double, d:json, e:uuid";

@@ -2,7 +2,7 @@
 #![no_main]
 
 use ferrodoop_engine::pipeline::{Reduce, Task};
-use ferrodoop_engine::source::Report;
+use ferrodoop_engine::report::Report;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [choice, cut, blocks @ ..] = data else { return };

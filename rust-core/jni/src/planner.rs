@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use ferrodoop_engine::files::{self, FileSource, Piece};
+use ferrodoop_engine::format::framed;
 use ferrodoop_engine::inspect::Receipt;
 use ferrodoop_engine::source::Source;
 use ferrodoop_engine::{command, mongo};
@@ -73,8 +74,7 @@ fn splits<'local>(
         let bytes = split.to_bytes()?;
         out.extend(split.bytes.to_be_bytes());
         for part in [split.collection.as_bytes(), &bytes] {
-            out.extend((part.len() as u32).to_be_bytes());
-            out.extend(part);
+            framed(&mut out, |out| out.extend(part));
         }
     }
     Ok(env.byte_array_from_slice(&out)?)
@@ -131,16 +131,7 @@ fn survey_files<'local>(
             &settings,
         )
     };
-    let sample = (pipeline.sample_size(&settings) > 0)
-        .then(|| Box::new(source().sampled()) as Box<dyn Source>);
-    let mut found = pipeline.survey(sample.into_iter().collect(), &settings)?;
-    if pipeline.schema.has_root() && !pipeline.copies() {
-        found.push([
-            "ferrodoop.internal.header".into(),
-            source().first_header()?.unwrap_or_default(),
-        ]);
-    }
-    new_strings(env, found.as_flattened())
+    new_strings(env, pipeline.survey_files(source, &settings)?.as_flattened())
 }
 
 fn survey_mongo<'local>(

@@ -50,10 +50,7 @@ fn budget(
     heap_mb: jint,
 ) -> Result<jlong> {
     convert::settings(env, &settings)?;
-    if !(1..2048).contains(&sort_mb) {
-        Err(Error::Usage("mapreduce.task.io.sort.mb must be from 1 to 2047".into()))?;
-    }
-    Ok(collector::budget(sort_mb as u64, container_mb as u64, heap_mb as u64) as jlong)
+    Ok(collector::budget(sort_mb as u64, container_mb as u64, heap_mb as u64)? as jlong)
 }
 
 fn open_sorter(

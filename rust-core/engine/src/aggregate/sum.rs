@@ -2,6 +2,7 @@
 
 use bson::RawBsonRef as Bson;
 
+use crate::fast::take;
 use crate::record::Value;
 use crate::record::decimal::Decimal;
 use crate::{Error, Result};
@@ -71,9 +72,6 @@ impl Sum {
 
     #[inline(always)]
     pub fn read(bytes: &mut &[u8]) -> Option<Self> {
-        fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
-            bytes.split_off(..N)?.try_into().ok()
-        }
         let [types] = take(bytes)?;
         let (count, coefficient) =
             (i64::from_le_bytes(take(bytes)?), i128::from_le_bytes(take(bytes)?));

@@ -3,9 +3,9 @@
 use super::{KeyOrder, chunk};
 use crate::pipeline::Task;
 use crate::record::vint;
+use crate::report::Report;
 use crate::sort::merge::Merge;
 use crate::sort::rows::{self, Row};
-use crate::source::Report;
 use crate::{Error, Result, fast};
 
 /// Two lengths of minus one.

@@ -3,10 +3,10 @@
 use super::{KeyOrder, chunk};
 use crate::pipeline::Task;
 use crate::record::vint;
+use crate::report::Report;
 use crate::sort::Partitioner;
 use crate::sort::rows::{self, Rows};
 use crate::sort::run::Run;
-use crate::source::Report;
 use crate::{Error, Result, fast};
 
 const LARGEST_CHUNK: usize = 256 << 10;

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::pipeline::Task;
 use crate::record::vint;
-use crate::source::Report;
+use crate::report::Report;
 
 fn step(task: &mut dyn Task, input: &[u8]) -> Result<Option<(i32, Vec<u8>)>> {
     let mut out = Vec::new();
@@ -98,6 +98,6 @@ fn a_segment_that_is_cut_short_is_an_error() {
 fn the_budget_fits_beside_the_heap() {
     let megabytes =
         [(100, 0, 4000), (100, 1024, 820), (100, 2048, 820), (100, 1024, 1024), (1, 1024, 820)]
-            .map(|(sort, container, heap)| budget(sort, container, heap) >> 20);
+            .map(|(sort, container, heap)| budget(sort, container, heap).unwrap() >> 20);
     assert_eq!(megabytes, [100, 76, 100, 0, 1]);
 }

@@ -160,6 +160,12 @@ pub fn without_secrets(message: String, arguments: &[String]) -> String {
 
 /// Reads the arguments. A request for help or the version gives the one name `print`.
 pub fn parse(arguments: &[String]) -> Result<Vec<(String, String)>> {
+    let generic = ["-conf", "-fs", "-jt", "-files", "-libjars", "-archives"];
+    if let Some(late) = arguments.iter().find(|argument| generic.contains(&&argument[..])) {
+        return Err(Error::Usage(format!(
+            "{late} is Hadoop's own option, and goes right after the command"
+        )));
+    }
     let mut named = Named::default();
     let matches = Line::command().try_get_matches_from(
         std::iter::once("ferrodoop").chain(arguments.iter().map(String::as_str)),

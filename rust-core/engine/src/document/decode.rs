@@ -8,7 +8,8 @@ use super::descend;
 use super::elements::Elements;
 use super::json::{self, Form};
 use crate::record::{Field, Kind, ROOT, Schema, Value, Values, number};
-use crate::source::{Mark, Report, Sink};
+use crate::report::Report;
+use crate::source::{Mark, Sink};
 use crate::{Result, fast};
 
 /// Asks the server for the top-level fields that the schema reads, unless it holds the whole document.

@@ -6,6 +6,7 @@
 use bson::oid::ObjectId;
 use bson::{DateTime, Decimal128, RawBsonRef as Bson, RawDocument};
 
+use crate::document::tag;
 use crate::{Error, Result, fast};
 
 pub struct Element<'a> {
@@ -27,13 +28,13 @@ impl<'a> Element<'a> {
     #[inline(always)]
     pub fn value(&self) -> Result<Bson<'a>> {
         Ok(match (self.kind, self.body) {
-            (0x01, _) => Bson::Double(f64::from_bits(self.long() as u64)),
-            (0x02, [_, _, _, _, text @ .., 0]) if let Ok(text) = str::from_utf8(text) => {
+            (tag::DOUBLE, _) => Bson::Double(f64::from_bits(self.long() as u64)),
+            (tag::STRING, [_, _, _, _, text @ .., 0]) if let Ok(text) = str::from_utf8(text) => {
                 Bson::String(text)
             }
-            (0x03, body) => Bson::Document(RawDocument::from_bytes(body)?),
-            (0x10, &[a, b, c, d]) => Bson::Int32(i32::from_le_bytes([a, b, c, d])),
-            (0x12, _) => Bson::Int64(self.long()),
+            (tag::DOCUMENT, body) => Bson::Document(RawDocument::from_bytes(body)?),
+            (tag::INT, &[a, b, c, d]) => Bson::Int32(i32::from_le_bytes([a, b, c, d])),
+            (tag::LONG, _) => Bson::Int64(self.long()),
             _ => return self.other_value(),
         })
     }
@@ -46,11 +47,11 @@ impl<'a> Element<'a> {
 
     fn common_value(&self) -> Option<Bson<'a>> {
         Some(match (self.kind, self.body) {
-            (0x07, body) => ObjectId::from_bytes(body.try_into().ok()?).into(),
-            (0x08, &[flag @ (0 | 1)]) => Bson::Boolean(flag == 1),
-            (0x09, _) => DateTime::from_millis(self.long()).into(),
-            (0x0a, _) => Bson::Null,
-            (0x13, body) => Decimal128::from_bytes(body.try_into().ok()?).into(),
+            (tag::OBJECT_ID, body) => ObjectId::from_bytes(body.try_into().ok()?).into(),
+            (tag::BOOLEAN, &[flag @ (0 | 1)]) => Bson::Boolean(flag == 1),
+            (tag::DATE, _) => DateTime::from_millis(self.long()).into(),
+            (tag::NULL, _) => Bson::Null,
+            (tag::DECIMAL, body) => Decimal128::from_bytes(body.try_into().ok()?).into(),
             _ => return None,
         })
     }
@@ -89,17 +90,17 @@ pub fn damaged() -> Error {
 fn size(kind: u8, rest: &[u8]) -> Option<usize> {
     let stated = || Some(u32::from_le_bytes(*rest.first_chunk()?) as usize);
     Some(match kind {
-        0x06 | 0x0a | 0x7f | 0xff => 0,
-        0x08 => 1,
-        0x10 => 4,
-        0x01 | 0x09 | 0x11 | 0x12 => 8,
-        0x07 => 12,
-        0x13 => 16,
-        0x03 | 0x04 | 0x0f => stated()?,
-        0x02 | 0x0d | 0x0e => 4 + stated()?,
-        0x05 => 5 + stated()?,
-        0x0c => 16 + stated()?,
-        0x0b => memchr::memchr_iter(0, rest).nth(1)? + 1,
+        tag::UNDEFINED | tag::NULL | tag::MAX_KEY | tag::MIN_KEY => 0,
+        tag::BOOLEAN => 1,
+        tag::INT => 4,
+        tag::DOUBLE | tag::DATE | tag::TIMESTAMP | tag::LONG => 8,
+        tag::OBJECT_ID => 12,
+        tag::DECIMAL => 16,
+        tag::DOCUMENT | tag::ARRAY | tag::SCOPED_CODE => stated()?,
+        tag::STRING | tag::CODE | tag::SYMBOL => 4 + stated()?,
+        tag::BINARY => 5 + stated()?,
+        tag::POINTER => 16 + stated()?,
+        tag::REGEX => memchr::memchr_iter(0, rest).nth(1)? + 1,
         _ => return None,
     })
 }

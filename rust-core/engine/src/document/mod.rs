@@ -5,6 +5,7 @@ pub(crate) mod decode;
 pub(crate) mod elements;
 pub mod json;
 pub(crate) mod key;
+pub(crate) mod tag;
 
 use bson::{RawBsonRef, RawDocument, RawDocumentBuf};
 
@@ -56,10 +57,13 @@ fn check_at(document: &RawDocument, depth: usize) -> Result<()> {
     for element in elements::Elements::of(document) {
         let element = element?;
         match (element.kind, element.body) {
-            (0x03 | 0x04, body) => check_at(RawDocument::from_bytes(body)?, depth)?,
-            (0x02 | 0x0d | 0x0e, [_, _, _, _, .., 0]) | (0x08, [0 | 1]) => {}
-            (0x02 | 0x0d | 0x0e | 0x08, _) => return Err(elements::damaged()),
-            (0x0f, _) => element.with_value(|value| {
+            (tag::DOCUMENT | tag::ARRAY, body) => check_at(RawDocument::from_bytes(body)?, depth)?,
+            (tag::STRING | tag::CODE | tag::SYMBOL, [_, _, _, _, .., 0])
+            | (tag::BOOLEAN, [0 | 1]) => {}
+            (tag::STRING | tag::CODE | tag::SYMBOL | tag::BOOLEAN, _) => {
+                return Err(elements::damaged());
+            }
+            (tag::SCOPED_CODE, _) => element.with_value(|value| {
                 value.as_javascript_with_scope().map_or(Ok(()), |code| check_at(code.scope, depth))
             })?,
             _ => {}

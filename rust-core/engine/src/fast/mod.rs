@@ -108,6 +108,12 @@ pub fn same(a: &[u8], b: &[u8]) -> bool {
     a.len() == b.len() && if a.len() <= 16 { load(a) == load(b) } else { a == b }
 }
 
+/// Takes the first bytes off the front.
+#[inline(always)]
+pub fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+    bytes.split_off(..N)?.try_into().ok()
+}
+
 /// Appends the first bytes of an array. A copy of fixed size, cut back, beats one of varying size.
 #[inline(always)]
 pub fn append_first<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], count: usize) {

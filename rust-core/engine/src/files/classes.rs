@@ -8,15 +8,12 @@ use super::Files;
 use crate::document::convert::{Cell, recast};
 use crate::document::decode::{decode, take_cells};
 use crate::document::elements::{self, Elements};
+use crate::fast::take;
 use crate::record::{Field, Kind, ROOT, Schema, Value, vint};
 use crate::{Error, Result, document, format};
 
 /// Takes a number that no kind of field has, and gives the bytes of a long or a double.
 type Widen = fn(&mut &[u8]) -> Option<[u8; 8]>;
-
-fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
-    bytes.split_off(..N)?.try_into().ok()
-}
 
 /// What a key or value class writes.
 struct Class {

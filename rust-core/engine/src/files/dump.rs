@@ -8,9 +8,11 @@ use bson::RawDocument;
 
 use super::window::{READ_SIZE, Window};
 use super::{Chunk, ChunkReader};
+use crate::document::tag;
 use crate::document::{self, decode, elements};
 use crate::record::Schema;
-use crate::source::{MAX_RECORD_BYTES, Mark, Report, Sink};
+use crate::report::Report;
+use crate::source::{MAX_RECORD_BYTES, Mark, Sink};
 use crate::{Error, Result};
 
 /// How far a stretch of a sample looks for a document.
@@ -44,7 +46,9 @@ fn probe(window: &mut Window, ahead: usize) -> Result<Result<usize, usize>> {
         };
         let size = match measure(at + USUAL_NAME)? {
             (Some(0), _) if at + 1 == length => return Ok(Ok(length)),
-            (Some(1..=0x13 | 0x7f | 0xff), None) => measure(length)?.1,
+            (Some(tag::DOUBLE..=tag::DECIMAL | tag::MAX_KEY | tag::MIN_KEY), None) => {
+                measure(length)?.1
+            }
             (_, size) => size,
         };
         let Some(size) = size.filter(|size| at + size < length) else { break };

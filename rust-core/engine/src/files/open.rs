@@ -26,6 +26,7 @@ impl Read for Counted {
     }
 }
 
+/// A chunk, and the means to open its file at any offset.
 #[derive(Clone)]
 pub struct Opening {
     pub files: Arc<dyn Files>,

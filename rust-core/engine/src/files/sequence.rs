@@ -19,7 +19,8 @@ use super::{Chunk, ChunkReader, Files, Input, read_error};
 use crate::document::json::{self, Form};
 use crate::format;
 use crate::record::{Schema, vint};
-use crate::source::{MAX_RECORD_BYTES, Mark, Report, Sink};
+use crate::report::Report;
+use crate::source::{MAX_RECORD_BYTES, Mark, Sink};
 use crate::{Error, Result};
 
 pub const MAGIC: &[u8] = b"SEQ\x06";

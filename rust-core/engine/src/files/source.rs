@@ -7,8 +7,9 @@ use super::compression::{is_bzip2, is_plain, is_splittable};
 use super::open::Opening;
 use super::{Chunk, Dialect, Files};
 use crate::record::{Schema, Value};
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::source::{Mark, Report, Sink, Source};
+use crate::source::{Mark, Sink, Source};
 use crate::text::Options;
 use crate::{Error, Result};
 
@@ -23,6 +24,7 @@ const STRETCHES: u64 = 400;
 const STRETCH_BYTES: u64 = 16 << 10;
 const MOST_READ_THROUGH: u64 = 256 << 20;
 
+/// The records of a split of files.
 pub struct FileSource {
     current: Opening,
     options: Options,

@@ -5,8 +5,9 @@ use std::io::{Cursor, Write};
 use super::*;
 use crate::format::write_row;
 use crate::record::Value;
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::source::{Mark, Report, Source};
+use crate::source::{Mark, Source};
 use crate::{Error, Result, presets};
 
 /// Every path has this content.

@@ -9,7 +9,7 @@ use bson::{RawBsonRef as Bson, RawDocumentBuf};
 pub(crate) use output::Output;
 pub(crate) use parquet::{Codec, Columns, OnMisfit, Seen};
 use serde::Deserialize;
-pub use text::{unescape, write_escaped, write_row};
+pub(crate) use text::{unescape, write_escaped, write_row};
 
 use crate::record::{Field, Kind, Value};
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ pub enum Format {
 
 /// How each row of a job's output is handed to Hadoop.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Writer {
+pub(crate) enum Writer {
     Lines,
     /// The first field is the key, and the others are the value.
     Pairs,
@@ -49,7 +49,7 @@ pub fn framed<T>(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>) -> T) -> T 
 }
 
 /// Takes the bytes that [`framed`] has put at the start.
-pub fn unframe<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+pub(crate) fn unframe<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
     let (length, rest) = bytes.split_first_chunk()?;
     let framed;
     (framed, *bytes) = rest.split_at_checked(u32::from_be_bytes(*length) as usize)?;
@@ -58,14 +58,14 @@ pub fn unframe<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
 
 /// Appends the length and the bytes of the Writable that has these fields.
 #[inline]
-pub fn write_value(fields: &[Field], values: &[Value], out: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn write_value(fields: &[Field], values: &[Value], out: &mut Vec<u8>) -> Result<()> {
     framed(out, |out| {
         fields.iter().zip(values).try_for_each(|(field, &value)| field.write(value, out))
     })
 }
 
 /// Each value with its field's name and kind.
-pub fn named<'a>(
+pub(crate) fn named<'a>(
     fields: &'a [Field],
     values: &'a [Value<'a>],
 ) -> impl Iterator<Item = (&'a str, Kind, Value<'a>)> {
@@ -73,7 +73,7 @@ pub fn named<'a>(
 }
 
 /// A document with these fields.
-pub fn document<'a>(
+pub(crate) fn document<'a>(
     fields: impl Iterator<Item = (&'a str, Kind, Value<'a>)>,
 ) -> Result<RawDocumentBuf> {
     let mut document = RawDocumentBuf::new();

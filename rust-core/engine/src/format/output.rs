@@ -7,10 +7,12 @@ use bson::{RawBsonRef, RawDocument};
 use super::Format;
 use super::parquet::Parquet;
 use crate::document::json::{self, Form};
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::source::{MAX_JSON_BYTES, Report};
+use crate::source::MAX_JSON_BYTES;
 use crate::{Error, Result, mongo};
 
+/// Takes the documents of one task.
 pub trait Output: Send {
     /// Takes a document or rejects it. A file's bytes are appended to `out`.
     fn put(

@@ -15,8 +15,9 @@ use crate::document::json::{self, Form};
 use crate::files::{self, Chunk, Dialect, FileSource, Files};
 use crate::format::{self, Seen};
 use crate::record::{Field, Kind, Schema, Value};
+use crate::report::Report;
 use crate::settings::{OnBadRecord, Settings};
-use crate::source::{Mark, Report, Source};
+use crate::source::{Mark, Source};
 use crate::{Result, document};
 
 /// How a file holds its rows.
@@ -42,6 +43,7 @@ impl Holds {
     }
 }
 
+/// One row of a job's output.
 #[derive(Clone, Copy)]
 pub enum Row<'a> {
     /// Cells between tabs, or a document as JSON. It has no line end.
@@ -56,7 +58,7 @@ pub fn records<E: From<crate::Error>>(
     lines: bool,
     mut visit: impl FnMut(Row) -> Result<(), E>,
 ) -> Result<(), E> {
-    let schema = Schema::of(vec![Field::whole(if lines { Kind::Line } else { Kind::Bson })]);
+    let schema = Schema::whole(if lines { Kind::Line } else { Kind::Bson });
     let mut source =
         FileSource::new(files, vec![chunk], &schema, Dialect::Table, &Settings::default());
     let mut failure = None;
@@ -133,7 +135,8 @@ impl Columns {
             out.extend(string(&self.name(place)).bytes().chain(*b":"));
             let kind = self.0.get(place).map_or(Kind::Any, |field| field.kind);
             let is_text = matches!(kind, Kind::String | Kind::Text | Kind::Bytes | Kind::ObjectId);
-            let is_json = !cell.starts_with(b"\"")
+            let is_json = cell == cell.trim_ascii()
+                && !cell.starts_with(b"\"")
                 && cell != b"null"
                 && serde_json::from_slice::<serde::de::IgnoredAny>(cell).is_ok();
             match cell {
@@ -153,7 +156,7 @@ pub struct Sample(Seen);
 impl Sample {
     /// The schema that the sources must be given.
     pub fn schema() -> Schema {
-        Schema::of(vec![Field::whole(Kind::Bson)])
+        Schema::whole(Kind::Bson)
     }
 
     pub fn of(sources: impl IntoIterator<Item = impl Source>) -> Result<Self> {

@@ -3,7 +3,7 @@
 //! Text does not tell the number 12 from the string "12". So a row has a key for each way to read it, and
 //! takes the least that keeps the promises. Only if none does is the row out of place.
 
-use bson::{RawBsonRef, RawDocument};
+use bson::{RawBinaryRef, RawDocument};
 
 use super::{Receipt, Row, parsed};
 use crate::document::convert::Cell;
@@ -25,12 +25,15 @@ struct KeyField {
     place: Option<usize>,
 }
 
+/// Checks the rows of a job's parts, one after another.
 pub struct Promises {
     key: Vec<KeyField>,
     /// Without one, the parts make one order.
     partitioner: Option<Partitioner>,
     /// No key comes twice.
     grouped: bool,
+    /// Parquet has its own types, and may have a key in its overflow.
+    hides_keys: bool,
     /// A line may be a document.
     has_json: bool,
     numbers: Numbers,
@@ -41,10 +44,10 @@ pub struct Promises {
 }
 
 impl Promises {
-    /// Nothing if the job promised no order, or its output does not show the keys.
+    /// Nothing if the job promised no order.
     pub fn of(receipt: &Receipt) -> Result<Option<Self>> {
         let (pipeline, settings) = receipt.pipeline()?;
-        if pipeline.copies() || settings.format == Format::Parquet {
+        if pipeline.copies() {
             return Ok(None);
         }
         let (whole_rows, header) = (pipeline.schema.has_root(), settings.header());
@@ -79,6 +82,7 @@ impl Promises {
             key,
             partitioner,
             grouped,
+            hides_keys: settings.format == Format::Parquet,
             has_json: whole_rows || settings.format == Format::Jsonl,
             numbers,
             part: 0,
@@ -94,7 +98,12 @@ impl Promises {
     }
 
     /// The encodings that a cell may stand for, in ascending order.
-    fn readings(&self, KeyField { column, field, .. }: &KeyField, cell: &[u8]) -> Vec<Vec<u8>> {
+    fn readings(
+        &self,
+        KeyField { column, field, .. }: &KeyField,
+        cell: &[u8],
+        thorough: bool,
+    ) -> Vec<Vec<u8>> {
         let mut all = Vec::new();
         let mut add = |value: Value| {
             if value.is_null() && !field.optional {
@@ -127,17 +136,12 @@ impl Promises {
                         json::to_bson(&format!("{{\"v\":{}}}", String::from_utf8_lossy(cell)));
                     let _ = held.and_then(|held| document::get(&held, "v", Kind::Any, &mut add));
                 }
-                // Text shows no subtype, and these are the ones that keys have.
-                for (bytes, subtype) in hex::decode(cell)
-                    .iter()
-                    .flat_map(|bytes| [0, 3, 4].map(|subtype| (bytes, subtype)))
-                {
-                    if subtype == 0 || bytes.len() == 16 {
-                        add(Value::Bson(RawBsonRef::Binary(bson::RawBinaryRef {
-                            subtype: subtype.into(),
-                            bytes,
-                        })));
-                    }
+                // Text shows no subtype.
+                let subtypes = 0..=if thorough { u8::MAX } else { 0 };
+                if let Ok(bytes) = &hex::decode(cell) {
+                    subtypes.for_each(|subtype| {
+                        add(Value::Bson(RawBinaryRef { subtype: subtype.into(), bytes }.into()))
+                    });
                 }
             }
             Kind::Double => {
@@ -153,8 +157,9 @@ impl Promises {
     }
 
     /// The keys that a row may have, in ascending order. Nothing if it does not show its key.
-    fn keys(&self, row: Row) -> Result<Option<Vec<Vec<u8>>>> {
+    fn keys(&self, row: Row, thorough: bool) -> Result<Option<Vec<Vec<u8>>>> {
         let line = match row {
+            _ if self.hides_keys => return Ok(None),
             Row::Line(line) => line,
             Row::Document(document) => {
                 let mut bytes = Vec::new();
@@ -167,14 +172,14 @@ impl Promises {
             }
         };
         if let Some(bson) = parsed(line).filter(|_| self.has_json) {
-            return self.keys(Row::Document(RawDocument::from_bytes(&bson)?));
+            return self.keys(Row::Document(RawDocument::from_bytes(&bson)?), thorough);
         }
         let cells: Vec<_> = line.split(|&byte| byte == b'\t').collect();
         let mut keys = vec![Vec::new()];
         for key in &self.key {
             let Some(place) = key.place else { return Ok(None) };
             let readings =
-                cells.get(place).map(|cell| self.readings(key, cell)).unwrap_or_default();
+                cells.get(place).map(|cell| self.readings(key, cell, thorough)).unwrap_or_default();
             if readings.is_empty() {
                 return Err(Error::Data(format!(
                     "it has no {} that the job could have written",
@@ -194,7 +199,11 @@ impl Promises {
 
     /// Fails if the row is out of place. False means that it does not show its key.
     pub fn check(&mut self, row: Row) -> Result<bool> {
-        let Some(mut keys) = self.keys(row)? else { return Ok(false) };
+        self.check_as(row, false).or_else(|_| self.check_as(row, true))
+    }
+
+    fn check_as(&mut self, row: Row, thorough: bool) -> Result<bool> {
+        let Some(mut keys) = self.keys(row, thorough)? else { return Ok(false) };
         keys.retain(|key| {
             self.partitioner.as_ref().is_none_or(|partitioner| partitioner.of(key) == self.part)
         });

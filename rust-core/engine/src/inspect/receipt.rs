@@ -29,6 +29,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 const KEPT: [&str; 7] =
     ["format", "by", "functions", "schema", "flow.prefixes", "decimal_mark", "internal.header"];
 
+/// What a built-in job says that it wrote.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Receipt {
     pub job: String,
@@ -87,9 +88,9 @@ impl Receipt {
     pub(super) fn pipeline(&self) -> Result<(Pipeline, Settings)> {
         let own =
             self.settings.iter().map(|[key, value]| (format!("ferrodoop.{key}"), value.clone()));
-        let pairs: Vec<_> =
-            own.chain([("mapreduce.job.reduces".into(), self.sizes.len().to_string())]).collect();
-        let settings = Settings::new(pairs.iter().map(|(key, value)| (&key[..], &value[..])))?;
+        let settings = Settings::new(
+            own.chain([("mapreduce.job.reduces".into(), self.sizes.len().to_string())]),
+        )?;
         Ok((Pipeline::of(&self.job, &settings)?, settings))
     }
 

@@ -7,9 +7,9 @@ use mongodb::options::ReadPreference;
 use mongodb::raw_batch_cursor::{RawBatch, SessionRawBatchCursor};
 
 use super::connection::{Connection, Patience};
+use super::extent::{Extent, Origin};
 use super::prefetch::Feed;
 use super::query::Query;
-use super::split::{Extent, Origin};
 use super::{Uri, catalog};
 use crate::document::descend;
 use crate::{Error, Result};

@@ -4,9 +4,10 @@
 use bson::{RawDocument, RawDocumentBuf, rawbson, rawdoc};
 
 use super::catalog::{Statistics, number};
+use super::extent::{Extent, id, pipeline};
 use super::plan::Planner;
 use super::query::Query;
-use super::split::{Extent, Split, id, pipeline};
+use super::split::Split;
 use crate::{Error, Result};
 
 /// With this many, nearly every split is within a factor of two of the size asked for.

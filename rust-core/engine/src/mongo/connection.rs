@@ -29,6 +29,12 @@ pub fn runtime() -> Result<&'static Runtime> {
     RUNTIME.as_ref().map_err(|error| Error::Io(format!("cannot start threads: {error}")))
 }
 
+/// Waits on a task's own thread. Nothing if the time is up first.
+pub fn wait<T>(seconds: u64, work: impl Future<Output = T>) -> Result<Option<T>> {
+    Ok(runtime()?
+        .block_on(async { tokio::time::timeout(Duration::from_secs(seconds), work).await.ok() }))
+}
+
 /// The time at which a job was planned. A standalone server has none.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Clock {

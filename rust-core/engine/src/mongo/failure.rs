@@ -9,17 +9,62 @@ use crate::{Error, Result};
 
 /// The server lost the cursor, is changing its role or shutting down, or could not reach another.
 const LOST: [i32; 26] = [
-    6, 7, 43, 63, 83, 89, 90, 91, 133, 134, 136, 150, 175, 189, 202, 237, 246, 262, 9001, 10107,
-    11600, 11601, 11602, 13388, 13435, 13436,
+    6,     // HostUnreachable
+    7,     // HostNotFound
+    43,    // CursorNotFound
+    63,    // StaleShardVersion
+    83,    // WriteResultsUnavailable
+    89,    // NetworkTimeout
+    90,    // CallbackCanceled
+    91,    // ShutdownInProgress
+    133,   // FailedToSatisfyReadPreference
+    134,   // ReadConcernMajorityNotAvailableYet
+    136,   // CappedPositionLost
+    150,   // StaleEpoch
+    175,   // QueryPlanKilled
+    189,   // PrimarySteppedDown
+    202,   // NetworkInterfaceExceededTimeLimit
+    237,   // CursorKilled
+    246,   // SnapshotUnavailable
+    262,   // ExceededTimeLimit
+    9001,  // SocketException
+    10107, // NotWritablePrimary
+    11600, // InterruptedAtShutdown
+    11601, // Interrupted
+    11602, // InterruptedDueToReplStateChange
+    13388, // StaleConfig
+    13435, // NotPrimaryNoSecondaryOk
+    13436, // NotPrimaryOrSecondary
 ];
 
 /// The request, or the data that it met, is wrong.
-const WRONG: [i32; 10] = [2, 9, 13, 14, 18, 72, 168, 241, 291, 40324];
+const WRONG: [i32; 10] = [
+    2,     // BadValue
+    9,     // FailedToParse
+    13,    // Unauthorized
+    14,    // TypeMismatch
+    18,    // AuthenticationFailed
+    72,    // InvalidOptions
+    168,   // InvalidPipelineOperator
+    241,   // ConversionFailure
+    291,   // NoQueryExecutionPlans
+    40324, // An unknown stage
+];
 
 const SNAPSHOT_TOO_OLD: i32 = 239;
 
 /// The server has failed, denies the user, or is short of time or of room.
-const NOT_THE_DOCUMENT: [i32; 9] = [1, 8, 13, 24, 50, 82, 112, 462, 14031];
+const NOT_THE_DOCUMENT: [i32; 9] = [
+    1,     // InternalError
+    8,     // UnknownError
+    13,    // Unauthorized
+    24,    // LockTimeout
+    50,    // MaxTimeMSExpired
+    82,    // NoProgressMade
+    112,   // WriteConflict
+    462,   // IngressRequestRateLimitExceeded
+    14031, // OutOfDiskSpace
+];
 
 /// Whether the server has refused one write for what its document holds.
 pub fn is_about_document(code: i32) -> bool {

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::number;
 use super::connection::Connection;
+use super::extent::{Extent, Origin, id};
 use super::query::Query;
-use super::split::{Extent, Origin, id};
 use crate::{Error, Result};
 
 /// The ids of one command.
@@ -57,6 +57,7 @@ impl Located {
     }
 }
 
+/// The one server process whose record ids a split is in.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Member {
     process: ObjectId,

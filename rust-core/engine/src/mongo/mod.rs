@@ -4,6 +4,7 @@ mod attempt;
 mod bounds;
 mod catalog;
 mod connection;
+mod extent;
 mod failure;
 mod member;
 mod options;
@@ -19,7 +20,7 @@ mod uri;
 mod write;
 
 pub use plan::plan;
-pub(crate) use query::{Fields, Filter, Stages};
+pub(crate) use query::{Filter, Stages};
 pub use reader::Reader;
 pub use split::Split;
 pub(crate) use storage::SplitBy;

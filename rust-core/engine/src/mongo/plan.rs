@@ -8,8 +8,9 @@ use mongodb::options::{ReadConcernLevel, ReadPreference};
 
 use super::catalog::{self, Collection, Statistics};
 use super::connection::{Clock, Connection, Patience, runtime};
+use super::extent::{Extent, Origin};
 use super::query::Query;
-use super::split::{Extent, Origin, Split};
+use super::split::Split;
 use super::{bounds, selective, storage};
 use crate::settings::Settings;
 use crate::{Error, Result};

@@ -1,12 +1,11 @@
 //! Fetches one item ahead on the runtime, while the task's thread works on the last.
 
 use std::task::Poll;
-use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
-use super::connection::runtime;
+use super::connection::{runtime, wait};
 use crate::{Error, Result};
 
 /// An item, the marker for the end (`None`), or the failure.
@@ -17,6 +16,7 @@ pub struct Prefetch<T> {
     producer: JoinHandle<()>,
 }
 
+/// The producer's end of a [`Prefetch`].
 pub struct Feed<T>(mpsc::Sender<Message<T>>);
 
 impl<T> Feed<T> {
@@ -42,12 +42,10 @@ impl<T: Send + 'static> Prefetch<T> {
     /// Waits up to a second, so that the task can show Hadoop that it is alive. Only the marker
     /// ends the stream: a producer that stops without it has died.
     pub fn next(&mut self) -> Result<Poll<Option<T>>> {
-        match runtime()?.block_on(async {
-            tokio::time::timeout(Duration::from_secs(1), self.receiver.recv()).await
-        }) {
-            Ok(Some(message)) => message.map(Poll::Ready),
-            Ok(None) => Err(Error::Io("the prefetch task died before the end".into())),
-            Err(_) => Ok(Poll::Pending),
+        match wait(1, self.receiver.recv())? {
+            Some(Some(message)) => message.map(Poll::Ready),
+            Some(None) => Err(Error::Io("the prefetch task died before the end".into())),
+            None => Ok(Poll::Pending),
         }
     }
 }
@@ -56,11 +54,7 @@ impl<T> Drop for Prefetch<T> {
     /// Gives the producer a moment to free what it holds on the server, as the JVM may exit next.
     fn drop(&mut self) {
         self.receiver.close();
-        if let Ok(runtime) = runtime() {
-            let _ = runtime.block_on(async {
-                tokio::time::timeout(Duration::from_secs(2), &mut self.producer).await
-            });
-        }
+        let _ = wait(2, &mut self.producer);
     }
 }
 

@@ -26,19 +26,10 @@ const PER_DOCUMENT: [&str; 11] = [
 /// Stages that write, or that never end.
 const REFUSED: [&str; 3] = ["$changeStream", "$merge", "$out"];
 
+/// A filter or a projection.
 pub struct Filter(Document);
 
 impl FromStr for Filter {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        json::parse_document(text).map(Self)
-    }
-}
-
-pub struct Fields(Document);
-
-impl FromStr for Fields {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {

@@ -3,14 +3,15 @@
 use bson::{RawDocument, RawDocumentBuf};
 
 use super::Split;
+use super::extent::Extent;
 use super::query::{Id, Query};
 use super::scan::Scan;
-use super::split::Extent;
 use crate::document::decode::{self, projection};
 use crate::document::elements::Elements;
 use crate::record::Schema;
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::source::{Mark, Report, Sink, Source};
+use crate::source::{Mark, Sink, Source};
 use crate::{Error, Result};
 
 /// Below this average size, projecting a document costs the server more than sending all of it.
@@ -19,6 +20,7 @@ const PROJECTED_FROM_BYTES: u64 = 200;
 /// A sample of large documents has fewer of them.
 const SAMPLE_BYTES: u64 = 64 << 20;
 
+/// The records of a split of a collection.
 pub struct Reader {
     split: Split,
     schema: Schema,

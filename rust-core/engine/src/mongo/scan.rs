@@ -15,9 +15,9 @@ use mongodb::raw_batch_cursor::RawBatch;
 
 use super::attempt::{self, Attempt};
 use super::connection::{Patience, documents};
+use super::extent::{Extent, Origin, id};
 use super::prefetch::Prefetch;
 use super::query::{Id, Query};
-use super::split::{Extent, Origin, id};
 use super::{Uri, failure};
 use crate::{Error, Result};
 
@@ -39,6 +39,7 @@ fn place(batch: &RawBatch, document: &RawDocument) -> Range<usize> {
     start..start + document.as_bytes().len()
 }
 
+/// The cursor over an extent, and what it takes to open another where that one stopped.
 pub struct Scan {
     uri: Uri,
     origin: Origin,

@@ -7,8 +7,9 @@ use bson::{Bson, Document, RawDocumentBuf, cstr, rawbson};
 
 use super::bounds::check_count;
 use super::catalog;
+use super::extent::{Extent, Origin, id, pipeline};
 use super::plan::Planner;
-use super::split::{Extent, Origin, Split, id, pipeline};
+use super::split::Split;
 use crate::{Error, Result};
 
 /// Fetching more than this share of the documents one by one is slower than scanning them all.

@@ -9,9 +9,10 @@ use serde::Deserialize;
 
 use super::bounds::{self, Cut};
 use super::catalog::Collection;
+use super::extent::{Extent, id};
 use super::member::{Located, Member};
 use super::plan::Planner;
-use super::split::{Extent, Split, id};
+use super::split::Split;
 use crate::{Error, Result};
 
 const MOST_WITNESSES: usize = 16;

@@ -96,8 +96,7 @@ fn copy(settings: &Settings) -> Result<Pipeline> {
             "--format: documents are written as jsonl, bson or parquet".into(),
         ));
     }
-    let schema =
-        settings.schema.clone().unwrap_or_else(|| Schema::of(vec![Field::whole(Kind::Bson)]));
+    let schema = settings.schema.clone().unwrap_or_else(|| Schema::whole(Kind::Bson));
     let shown = (0..schema.fields().len()).collect();
     Pipeline::new(schema, None, shown, None)
 }

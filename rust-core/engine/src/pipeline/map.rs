@@ -5,11 +5,12 @@ use crate::Result;
 use crate::aggregate::Table;
 use crate::format::framed;
 use crate::record::Value;
+use crate::report::Report;
 use crate::settings::Settings;
 use crate::sort::Partitioner;
 use crate::sort::rows::{Row, Rows};
 use crate::sort::run::Run;
-use crate::source::{Mark, Report, Sink, Source};
+use crate::source::{Mark, Sink, Source};
 
 const LARGEST_BLOCK: usize = 128 << 10;
 

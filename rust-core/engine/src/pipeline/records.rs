@@ -3,7 +3,8 @@
 use super::Task;
 use super::questions::Questions;
 use crate::record::{Schema, Value};
-use crate::source::{Mark, Report, Source};
+use crate::report::Report;
+use crate::source::{Mark, Source};
 use crate::{Result, format};
 
 /// What a Mapper gets as its key.

@@ -1,9 +1,9 @@
 //! The reduce side: blocks go in, and the job's output comes out.
 
 use super::{Pipeline, Task};
+use crate::report::Report;
 use crate::sort::merge::{Merge, damaged};
 use crate::sort::rows::Row;
-use crate::source::Report;
 use crate::{Error, Result};
 
 /// Gives whole rows, as the pipeline's writer has them.

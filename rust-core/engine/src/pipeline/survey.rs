@@ -4,12 +4,14 @@ use bson::RawDocument;
 
 use super::Pipeline;
 use crate::Result;
+use crate::files::FileSource;
 use crate::format::{Format, Seen, unframe};
 use crate::record::Value;
+use crate::report::Report;
 use crate::settings::{OnBadRecord, Settings};
 use crate::sort::Cuts;
 use crate::sort::rows::Row;
-use crate::source::{Mark, Report, Source};
+use crate::source::{Mark, Source};
 
 /// The start of a key cuts as well as all of it, unless very many keys share that much.
 const KEPT_BYTES: usize = 1024;
@@ -49,6 +51,23 @@ impl Pipeline {
         }
         unframe(&mut &out[..])
             .map_or(Ok(()), |document| seen.add(RawDocument::from_bytes(document)?))
+    }
+
+    /// [`Self::survey`] for files, whose first header also sets the order of whole rows' fields.
+    pub fn survey_files(
+        &self,
+        source: impl Fn() -> FileSource,
+        settings: &Settings,
+    ) -> Result<Vec<[String; 2]>> {
+        let sample = (self.sample_size(settings) > 0).then(|| Box::new(source().sampled()) as _);
+        let mut found = self.survey(sample.into_iter().collect(), settings)?;
+        if self.schema.has_root() && !self.copies() {
+            found.push([
+                "ferrodoop.internal.header".into(),
+                source().first_header()?.unwrap_or_default(),
+            ]);
+        }
+        Ok(found)
     }
 
     /// The settings that the sample gives: the keys that cut an order into even parts, and Parquet's

@@ -10,8 +10,9 @@ use super::{Pipeline, Reduce, Task};
 use crate::files::{Files, Pair};
 use crate::format::{Format, Output, unframe};
 use crate::record::Value;
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::source::{Mark, Report, Source};
+use crate::source::{Mark, Source};
 use crate::{Error, Result, document};
 
 type Put<'a> = dyn FnMut(&RawDocument, &dyn Display) -> Result<()> + 'a;

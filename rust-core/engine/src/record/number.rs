@@ -3,7 +3,7 @@
 use bson::Decimal128;
 use smallvec::SmallVec;
 
-use crate::error::quoted;
+use crate::error::wrong;
 use crate::{Error, Result};
 
 #[inline]
@@ -73,10 +73,6 @@ impl Digits {
             .chain([0]);
         bytes.map(|byte| if self.negative { !byte } else { byte }).collect()
     }
-}
-
-fn wrong(text: &str, why: &str) -> Error {
-    Error::Data(format!("{} {why}", quoted(text.as_bytes())))
 }
 
 pub fn from_text(text: &str, truncate: bool) -> Result<i64> {

@@ -13,6 +13,7 @@ pub const ROOT: &str = "$$ROOT";
 /// The values of one record, in the schema's order.
 pub type Values<'a> = SmallVec<[Value<'a>; 8]>;
 
+/// One field of a record: its name or dotted path, and its type.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Field {
     pub name: String,
@@ -49,15 +50,9 @@ impl Field {
         let (name, rest) = text.split_once(':').ok_or_else(|| wrong("write it as name:type"))?;
         let mut words = rest.split_whitespace();
         let kind = words.next().unwrap_or_default();
-        let mut field = Self {
-            name: name.trim().to_owned(),
-            kind: Kind::parse(kind.strip_suffix('?').unwrap_or(kind))
-                .map_err(|error| wrong(&error.to_string()))?,
-            optional: kind.ends_with('?'),
-            truncate: false,
-            or_blank: false,
-            sum_of: None,
-        };
+        let parsed = Kind::parse(kind.strip_suffix('?').unwrap_or(kind));
+        let parsed = parsed.map_err(|error| wrong(&error.to_string()))?;
+        let mut field = Self { optional: kind.ends_with('?'), ..Self::new(name.trim(), parsed) };
         for word in words {
             match (word, word.strip_prefix('=').and_then(|sum| sum.split_once('+'))) {
                 ("truncate", _) => field.truncate = true,
@@ -135,6 +130,11 @@ impl Schema {
             Some(*end)
         });
         Self { offsets: std::iter::once(0).chain(ends).collect(), fields }
+    }
+
+    /// Each record whole, and nothing else.
+    pub(crate) fn whole(kind: Kind) -> Self {
+        Self::of(vec![Field::whole(kind)])
     }
 
     pub fn fields(&self) -> &[Field] {

@@ -5,5 +5,5 @@ mod partition;
 pub(crate) mod rows;
 pub(crate) mod run;
 
-pub(crate) use partition::Partitioner;
-pub use partition::{Cuts, Prefixes};
+pub use partition::Prefixes;
+pub(crate) use partition::{Cuts, Partitioner};

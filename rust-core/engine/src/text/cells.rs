@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::document::convert::{Cell, convert};
 use crate::document::json;
-use crate::error::quoted;
+use crate::error::wrong;
 use crate::fast::{self, digits};
 use crate::record::decimal::Decimal;
 use crate::record::{Field, Kind, Value};
@@ -46,10 +46,6 @@ fn plain_integer(text: &[u8]) -> Option<i64> {
         [b'-', b'1'..=b'9', ..] => 0_i64.checked_sub_unsigned(digits::parse(&text[1..])?),
         _ => None,
     }
-}
-
-fn wrong(text: &[u8], why: &str) -> Error {
-    Error::Data(format!("{} {why}", quoted(text)))
 }
 
 /// The number with a point as its decimal mark.

@@ -7,7 +7,8 @@ use super::reader::{Outcome, Parser};
 use crate::document::{decode, json};
 use crate::files::{ChunkReader, READ_SIZE, Window};
 use crate::record::{Schema, Value};
-use crate::source::{MAX_JSON_BYTES, Mark, Report, Sink};
+use crate::report::Report;
+use crate::source::{MAX_JSON_BYTES, Mark, Sink};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,6 +11,7 @@ mod logs;
 mod plain;
 mod reader;
 mod table;
+mod table_head;
 #[cfg(test)]
 mod tests;
 

@@ -10,8 +10,9 @@ use super::table::Table;
 use super::{Columns, DecimalMark, header};
 use crate::files::{Chunk, ChunkReader, Dialect};
 use crate::record::{Schema, Value};
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::source::{MAX_JSON_BYTES, Mark, Report, Sink};
+use crate::source::{MAX_JSON_BYTES, Mark, Sink};
 use crate::{Error, Result};
 
 /// What a job says about its text.
@@ -51,6 +52,7 @@ pub enum Outcome {
     Header,
 }
 
+/// Turns the lines of one file into records.
 pub trait Parser: Send + 'static {
     /// The separator, if a quoted field may go on over a line's end.
     fn joins_at(&self) -> Option<u8>;

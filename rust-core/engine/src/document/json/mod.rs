@@ -12,6 +12,7 @@ pub(crate) use write::{write, write_element};
 
 use crate::{Error, Result};
 
+/// The two forms of Extended JSON.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
     /// Numbers and dates as people write them.

@@ -6,6 +6,7 @@ use bson::RawDocument;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::typed;
+use crate::document::tag;
 use crate::document::{self, MAX_DEPTH};
 use crate::fast::digits;
 use crate::record::decimal::Decimal;
@@ -97,17 +98,17 @@ impl<'de> Visitor<'de> for Value<'_> {
     }
 
     fn visit_unit<E>(self) -> Result<u8, E> {
-        Ok(0x0a)
+        Ok(tag::NULL)
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<u8, E> {
-        self.put(0x08, &[flag.into()])
+        self.put(tag::BOOLEAN, &[flag.into()])
     }
 
     fn visit_i64<E>(self, number: i64) -> Result<u8, E> {
         match i32::try_from(number) {
-            Ok(small) => self.put(0x10, &small.to_le_bytes()),
-            Err(_) => self.put(0x12, &number.to_le_bytes()),
+            Ok(small) => self.put(tag::INT, &small.to_le_bytes()),
+            Err(_) => self.put(tag::LONG, &number.to_le_bytes()),
         }
     }
 
@@ -116,18 +117,21 @@ impl<'de> Visitor<'de> for Value<'_> {
             Ok(number) => self.visit_i64(number),
             Err(_) => {
                 let exact = Decimal { coefficient: number.into(), exponent: 0 }.to_bson();
-                self.put(0x13, &exact.ok_or_else(|| E::custom("the number is too large"))?.bytes())
+                self.put(
+                    tag::DECIMAL,
+                    &exact.ok_or_else(|| E::custom("the number is too large"))?.bytes(),
+                )
             }
         }
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<u8, E> {
-        self.put(0x01, &number.to_le_bytes())
+        self.put(tag::DOUBLE, &number.to_le_bytes())
     }
 
     fn visit_str<E>(self, text: &str) -> Result<u8, E> {
         typed::push_string(text, self.out);
-        Ok(0x02)
+        Ok(tag::STRING)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<u8, A::Error> {
@@ -144,7 +148,7 @@ impl<'de> Visitor<'de> for Value<'_> {
             self.out[at] = kind;
         }
         document::close(start, self.out);
-        Ok(0x04)
+        Ok(tag::ARRAY)
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut fields: A) -> Result<u8, A::Error> {
@@ -159,7 +163,7 @@ impl<'de> Visitor<'de> for Value<'_> {
         if may_be_typed && self.depth > 0 {
             return typed::unwrap(start, self.out).map_err(de::Error::custom);
         }
-        Ok(0x03)
+        Ok(tag::DOCUMENT)
     }
 }
 
@@ -179,7 +183,7 @@ fn append(text: &[u8], depth: usize, out: &mut Vec<u8>) -> Result<u8> {
             why => format!("this is not valid JSON: {why}"),
         })
     })?;
-    if deepest > MAX_DEPTH && [0x03, 0x04].contains(&kind) {
+    if deepest > MAX_DEPTH && [tag::DOCUMENT, tag::ARRAY].contains(&kind) {
         document::check(RawDocument::from_bytes(&out[start..])?)?;
     }
     Ok(kind)
@@ -188,7 +192,7 @@ fn append(text: &[u8], depth: usize, out: &mut Vec<u8>) -> Result<u8> {
 /// Appends the BSON of a document.
 pub fn append_bson(text: &[u8], out: &mut Vec<u8>) -> Result<()> {
     match append(text, 0, out)? {
-        0x03 => Ok(()),
+        tag::DOCUMENT => Ok(()),
         _ => Err(Error::Data("a document in braces is needed".into())),
     }
 }

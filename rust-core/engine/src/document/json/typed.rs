@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Form, show};
 use crate::document::elements::Elements;
+use crate::document::tag;
 use crate::error::quoted;
 use crate::{Error, Result};
 
@@ -85,7 +86,7 @@ fn binary(bytes: &[u8], subtype: u8) -> Option<(u8, Body)> {
     let length = (bytes.len() as u32).to_le_bytes();
     let again: &[u8] = if subtype == 2 { &length } else { &[] };
     let outer = ((again.len() + bytes.len()) as u32).to_le_bytes();
-    Some((0x05, [&outer, &[subtype][..], again, bytes].concat().into()))
+    Some((tag::BINARY, [&outer, &[subtype][..], again, bytes].concat().into()))
 }
 
 fn base64(text: &str, subtype: &str) -> Option<(u8, Body)> {
@@ -94,7 +95,7 @@ fn base64(text: &str, subtype: &str) -> Option<(u8, Body)> {
 
 fn regex(pattern: &str, options: &str) -> Option<(u8, Body)> {
     let body = format!("{pattern}\0{options}\0").into_bytes();
-    (memchr::memchr_iter(0, &body).count() == 2).then(|| (0x0b, body.into()))
+    (memchr::memchr_iter(0, &body).count() == 2).then(|| (tag::REGEX, body.into()))
 }
 
 /// Older tools write a zone as `-0700`.
@@ -109,34 +110,43 @@ fn date(text: &str) -> Option<i64> {
 fn value(object: &[(&[u8], Bson)]) -> Option<(u8, Body)> {
     use Bson::{Document, String};
     match *object {
-        [(b"$numberInt", String(text))] => fixed(0x10, &text.parse::<i32>().ok()?.to_le_bytes()),
-        [(b"$numberLong", String(text))] => fixed(0x12, &text.parse::<i64>().ok()?.to_le_bytes()),
-        [(b"$numberLong", number)] => fixed(0x12, &whole(number)?.to_le_bytes()),
+        [(b"$numberInt", String(text))] => {
+            fixed(tag::INT, &text.parse::<i32>().ok()?.to_le_bytes())
+        }
+        [(b"$numberLong", String(text))] => {
+            fixed(tag::LONG, &text.parse::<i64>().ok()?.to_le_bytes())
+        }
+        [(b"$numberLong", number)] => fixed(tag::LONG, &whole(number)?.to_le_bytes()),
         [(b"$numberDouble", String(text))] => {
             let overflows = |number: &f64| {
                 number.is_infinite() && text.ends_with(|last: char| last.is_ascii_digit())
             };
-            fixed(0x01, &text.parse().ok().filter(|number| !overflows(number))?.to_le_bytes())
+            fixed(
+                tag::DOUBLE,
+                &text.parse().ok().filter(|number| !overflows(number))?.to_le_bytes(),
+            )
         }
         [(b"$numberDecimal", String(text))] => {
-            fixed(0x13, &text.parse::<Decimal128>().ok()?.bytes())
+            fixed(tag::DECIMAL, &text.parse::<Decimal128>().ok()?.bytes())
         }
-        [(b"$oid", String(text))] => fixed(0x07, &ObjectId::parse_str(text).ok()?.bytes()),
-        [(b"$date", String(text))] => fixed(0x09, &date(text)?.to_le_bytes()),
-        [(b"$date", millis)] => fixed(0x09, &whole(millis)?.to_le_bytes()),
+        [(b"$oid", String(text))] => {
+            fixed(tag::OBJECT_ID, &ObjectId::parse_str(text).ok()?.bytes())
+        }
+        [(b"$date", String(text))] => fixed(tag::DATE, &date(text)?.to_le_bytes()),
+        [(b"$date", millis)] => fixed(tag::DATE, &whole(millis)?.to_le_bytes()),
         [(b"$uuid", String(text))] => binary(&Uuid::parse_str(text).ok()?.bytes(), 4),
         [(b"$binary", String(text)), (b"$type", String(subtype))] => base64(text, subtype),
         [(b"$options", String(options)), (b"$regex", String(pattern))] => regex(pattern, options),
-        [(b"$code", String(code))] => string(0x0d, code, &[]),
+        [(b"$code", String(code))] => string(tag::CODE, code, &[]),
         [(b"$code", String(code)), (b"$scope", Document(scope))] => {
-            let (kind, mut body) = string(0x0f, code, scope.as_bytes())?;
+            let (kind, mut body) = string(tag::SCOPED_CODE, code, scope.as_bytes())?;
             body.insert_from_slice(0, &(body.len() as u32 + 4).to_le_bytes());
             Some((kind, body))
         }
-        [(b"$symbol", String(text))] => string(0x0e, text, &[]),
-        [(b"$undefined", Bson::Boolean(true))] => fixed(0x06, &[]),
-        [(b"$minKey", Bson::Int32(1))] => fixed(0xff, &[]),
-        [(b"$maxKey", Bson::Int32(1))] => fixed(0x7f, &[]),
+        [(b"$symbol", String(text))] => string(tag::SYMBOL, text, &[]),
+        [(b"$undefined", Bson::Boolean(true))] => fixed(tag::UNDEFINED, &[]),
+        [(b"$minKey", Bson::Int32(1))] => fixed(tag::MIN_KEY, &[]),
+        [(b"$maxKey", Bson::Int32(1))] => fixed(tag::MAX_KEY, &[]),
         [(name, Document(parts))] => match (name, &fields(parts)?[..]) {
             (b"$binary", [(b"base64", String(text)), (b"subType", String(subtype))]) => {
                 base64(text, subtype)
@@ -147,10 +157,10 @@ fn value(object: &[(&[u8], Bson)]) -> Option<(u8, Body)> {
             ) => regex(pattern, options),
             (b"$timestamp", [(b"i", increment), (b"t", time)]) => {
                 let half = |value| Some(u32::try_from(whole(value)?).ok()?.to_le_bytes());
-                fixed(0x11, [half(*increment)?, half(*time)?].as_flattened())
+                fixed(tag::TIMESTAMP, [half(*increment)?, half(*time)?].as_flattened())
             }
             (b"$dbPointer", [(b"$id", Bson::ObjectId(id)), (b"$ref", String(name))]) => {
-                string(0x0c, name, &id.bytes())
+                string(tag::POINTER, name, &id.bytes())
             }
             _ => None,
         },
@@ -168,7 +178,7 @@ pub fn unwrap(start: usize, out: &mut Vec<u8>) -> Result<u8> {
                 let name = String::from_utf8_lossy(first.name);
                 Err(Error::Data(format!("{} is no valid {name}", quoted(shown.as_bytes()))))
             }
-            _ => Ok(0x03),
+            _ => Ok(tag::DOCUMENT),
         };
     };
     out.truncate(start);

@@ -9,6 +9,7 @@ use bson::{RawBsonRef as Bson, RawDocument, rawdoc};
 use super::{Form, typed};
 use crate::document::deeper;
 use crate::document::elements::{Element, Elements, damaged};
+use crate::document::tag;
 use crate::fast::{self, digits};
 use crate::record::decimal::Decimal;
 use crate::{Error, Result};
@@ -120,15 +121,17 @@ fn write_at(element: &Element, form: Form, depth: usize, out: &mut Vec<u8>) -> R
         wrapped(br#"{"$numberLong":""#, bare, out, |out| digits::write(number, out));
     };
     match (element.kind, element.body) {
-        (0x02, [_, _, _, _, text @ .., 0]) => return write_string(text, out),
-        (0x03, body) => return write_document(RawDocument::from_bytes(body)?, form, depth, out),
-        (0x04, body) => return write_array(RawDocument::from_bytes(body)?, form, depth, out),
-        (0x07, body) => write_id(body, out),
-        (0x10, &[a, b, c, d]) => wrapped(br#"{"$numberInt":""#, relaxed, out, |out| {
+        (tag::STRING, [_, _, _, _, text @ .., 0]) => return write_string(text, out),
+        (tag::DOCUMENT, body) => {
+            return write_document(RawDocument::from_bytes(body)?, form, depth, out);
+        }
+        (tag::ARRAY, body) => return write_array(RawDocument::from_bytes(body)?, form, depth, out),
+        (tag::OBJECT_ID, body) => write_id(body, out),
+        (tag::INT, &[a, b, c, d]) => wrapped(br#"{"$numberInt":""#, relaxed, out, |out| {
             digits::write(i32::from_le_bytes([a, b, c, d]).into(), out);
         }),
-        (0x12, _) => long(element.long(), relaxed, out),
-        (0x01, _) => {
+        (tag::LONG, _) => long(element.long(), relaxed, out),
+        (tag::DOUBLE, _) => {
             let (number, mut buffer) = (f64::from_bits(element.long() as u64), zmij::Buffer::new());
             let text = match number {
                 f64::INFINITY => "Infinity",
@@ -139,7 +142,7 @@ fn write_at(element: &Element, form: Form, depth: usize, out: &mut Vec<u8>) -> R
                 fast::append(out, text.as_bytes());
             });
         }
-        (0x09, _) => {
+        (tag::DATE, _) => {
             out.extend_from_slice(br#"{"$date":"#);
             match element.long() {
                 millis @ 0..=LAST_READABLE_DATE if relaxed => write_string(
@@ -150,7 +153,7 @@ fn write_at(element: &Element, form: Form, depth: usize, out: &mut Vec<u8>) -> R
             }
             out.push(b'}');
         }
-        (0x0c, body) => return write_pointer(body, out),
+        (tag::POINTER, body) => return write_pointer(body, out),
         _ => return element.with_value(|value| write_rare(value, form, depth, out)),
     }
     Ok(())

@@ -16,6 +16,7 @@ use bson::{RawBsonRef as Bson, RawDocument};
 use super::types::{Columns, Type};
 use crate::document::elements::{Element, Elements};
 use crate::document::json::{self, Form};
+use crate::document::tag;
 use crate::fast::{self, digits};
 use crate::record::decimal::Decimal;
 use crate::record::number;
@@ -48,7 +49,7 @@ pub struct Column {
 /// The number as a decimal, if it is one exactly.
 fn exact(element: &Element) -> Option<Decimal> {
     let whole = match element.kind {
-        0x01 | 0x10 | 0x12 | 0x13 => element.value().ok()?,
+        tag::DOUBLE | tag::INT | tag::LONG | tag::DECIMAL => element.value().ok()?,
         _ => return None,
     };
     let whole = match whole {
@@ -65,13 +66,13 @@ fn exact(element: &Element) -> Option<Decimal> {
 fn to_number(kind: &Type, element: &Element) -> Option<i64> {
     let whole = || i64::try_from(exact(element)?.scaled(0)?).ok();
     match (kind, element.kind, element.body) {
-        (Type::Int | Type::Long, 0x10, &[a, b, c, d]) => {
+        (Type::Int | Type::Long, tag::INT, &[a, b, c, d]) => {
             Some(i32::from_le_bytes([a, b, c, d]).into())
         }
-        (Type::Long, 0x12, _) | (Type::Double, 0x01, _) | (Type::Date, 0x09, _) => {
-            Some(element.long())
-        }
-        (Type::Boolean, 0x08, &[flag]) => Some(flag.into()),
+        (Type::Long, tag::LONG, _)
+        | (Type::Double, tag::DOUBLE, _)
+        | (Type::Date, tag::DATE, _) => Some(element.long()),
+        (Type::Boolean, tag::BOOLEAN, &[flag]) => Some(flag.into()),
         (Type::Int, ..) => whole().filter(|&number| i32::try_from(number).is_ok()),
         (Type::Long, ..) => whole(),
         (Type::Double, ..) => {
@@ -150,15 +151,15 @@ impl Column {
             column.ends.push(column.bytes.len() as i32);
         };
         match (&self.kind, element.kind, element.body) {
-            (Type::String, 0x02, [_, _, _, _, text @ .., 0])
+            (Type::String, tag::STRING, [_, _, _, _, text @ .., 0])
                 if !fast::any(text, |window| !fast::at_most(window, 0x7f))
                     || str::from_utf8(text).is_ok() =>
             {
                 copy(self, text);
             }
-            (Type::ObjectId, 0x07, id) => copy(self, &digits::hex_id(id)),
-            (Type::Bytes, 0x05, [_, _, _, _, 0, bytes @ ..]) => copy(self, bytes),
-            (Type::Uuid, 0x05, [_, _, _, _, 4, bytes @ ..]) => {
+            (Type::ObjectId, tag::OBJECT_ID, id) => copy(self, &digits::hex_id(id)),
+            (Type::Bytes, tag::BINARY, [_, _, _, _, 0, bytes @ ..]) => copy(self, bytes),
+            (Type::Uuid, tag::BINARY, [_, _, _, _, 4, bytes @ ..]) => {
                 copy(self, bson::Uuid::from_bytes(bytes.try_into().ok()?).to_string().as_bytes());
             }
             (Type::Json, ..) => {
@@ -180,11 +181,11 @@ impl Column {
     #[inline(always)]
     fn push(&mut self, element: &Element, room: &mut usize) -> Result<Rest> {
         match (&self.kind, element.kind) {
-            (_, 0x0a) => self.push_null(),
-            (Type::Struct(_), 0x03) => {
+            (_, tag::NULL) => self.push_null(),
+            (Type::Struct(_), tag::DOCUMENT) => {
                 return self.push_fields(RawDocument::from_bytes(element.body)?, room);
             }
-            (Type::List(_), 0x04) => {
+            (Type::List(_), tag::ARRAY) => {
                 return self.push_items(RawDocument::from_bytes(element.body)?, room);
             }
             _ => {
@@ -234,7 +235,9 @@ impl Column {
             match left {
                 Rest::Nothing => {}
                 Rest::All => rest.extend_from_slice(element.bytes()),
-                Rest::Fields(inner) => rest.extend([&[0x03], element.name, &[0], &inner].concat()),
+                Rest::Fields(inner) => {
+                    rest.extend([&[tag::DOCUMENT], element.name, &[0], &inner].concat())
+                }
             }
         }
         if filled < fields.len() {

@@ -9,6 +9,7 @@ use super::OVERFLOW;
 use super::types::{Columns, DEEPEST, MOST_DIGITS, Type};
 use crate::Result;
 use crate::document::elements::{Element, Elements};
+use crate::document::tag;
 use crate::record::decimal::Decimal;
 
 /// A nested document with more names than this is a map.
@@ -81,24 +82,26 @@ impl Seen {
     fn add_value(&mut self, element: &Element, depth: usize) -> Result<()> {
         self.count += 1;
         let sort = match (element.kind, element.body) {
-            (0x0a, _) => return Ok(()),
-            (0x01 | 0x10 | 0x12 | 0x13, _) => self.add_number(element.value()?),
-            (0x02, _) => Sort::String,
-            (0x03, body) if depth < DEEPEST => {
+            (tag::NULL, _) => return Ok(()),
+            (tag::DOUBLE | tag::INT | tag::LONG | tag::DECIMAL, _) => {
+                self.add_number(element.value()?)
+            }
+            (tag::STRING, _) => Sort::String,
+            (tag::DOCUMENT, body) if depth < DEEPEST => {
                 self.add_fields(RawDocument::from_bytes(body)?, depth + 1)?;
                 Sort::Struct
             }
-            (0x04, body) if depth < DEEPEST => {
+            (tag::ARRAY, body) if depth < DEEPEST => {
                 let item = self.item.get_or_insert_default();
                 Elements::of(RawDocument::from_bytes(body)?)
                     .try_for_each(|each| item.add_value(&each?, depth + 1))?;
                 Sort::List
             }
-            (0x05, [_, _, _, _, 0, ..]) => Sort::Bytes,
-            (0x05, [16, 0, 0, 0, 4, ..]) => Sort::Uuid,
-            (0x07, _) => Sort::ObjectId,
-            (0x08, _) => Sort::Boolean,
-            (0x09, _) => Sort::Date,
+            (tag::BINARY, [_, _, _, _, 0, ..]) => Sort::Bytes,
+            (tag::BINARY, [16, 0, 0, 0, 4, ..]) => Sort::Uuid,
+            (tag::OBJECT_ID, _) => Sort::ObjectId,
+            (tag::BOOLEAN, _) => Sort::Boolean,
+            (tag::DATE, _) => Sort::Date,
             _ => Sort::Other,
         };
         *self.sorts.entry(sort).or_default() += 1;

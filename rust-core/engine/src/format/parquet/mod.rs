@@ -25,8 +25,8 @@ use types::Type;
 use super::Output;
 use crate::document::json::{self, Form};
 use crate::error::quoted;
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::source::Report;
 use crate::{Error, Result};
 
 const OVERFLOW: &str = "_overflow";

@@ -9,6 +9,7 @@ use bson::{RawBsonRef, RawDocument, RawDocumentBuf, rawdoc};
 
 use super::target::{Mode, Target};
 use crate::document::elements::{Element, Elements};
+use crate::document::tag;
 use crate::document::{self, descend};
 use crate::{Error, Result};
 
@@ -84,8 +85,9 @@ impl Batch {
     }
 
     pub fn has_zero_timestamp(&self, index: usize) -> bool {
-        let is_zero =
-            |field: Element| field.kind == 0x11 && field.long() == 0 && field.name != b"_id";
+        let is_zero = |field: Element| {
+            field.kind == tag::TIMESTAMP && field.long() == 0 && field.name != b"_id"
+        };
         self.document(index).is_ok_and(|document| Elements::of(document).flatten().any(is_zero))
     }
 

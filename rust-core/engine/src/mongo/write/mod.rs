@@ -7,7 +7,6 @@ mod target;
 
 use std::collections::VecDeque;
 use std::fmt::Display;
-use std::time::Duration;
 
 use batch::{Batch, Lead, find_id};
 use bson::RawDocument;
@@ -18,10 +17,11 @@ pub use target::Target;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::task::JoinHandle;
 
-use super::connection::runtime;
+use super::connection::{runtime, wait};
 use crate::format::Output;
+use crate::report::Report;
 use crate::settings::Settings;
-use crate::source::{Report, shown_id};
+use crate::source::shown_id;
 use crate::{Error, Result};
 
 const BATCH_BYTES: usize = 2 << 20;
@@ -147,9 +147,7 @@ impl Output for Writer {
         if self.queue.is_empty() && !(last && self.sent > 0) {
             return Ok(true);
         }
-        let next =
-            async { tokio::time::timeout(Duration::from_secs(1), self.outcomes.recv()).await };
-        if let Ok(next) = runtime()?.block_on(next) {
+        if let Some(next) = wait(1, self.outcomes.recv())? {
             let (work, outcome) =
                 next.ok_or_else(|| Error::Io("the task that writes has died".into()))?;
             self.sent -= 1;
@@ -164,11 +162,7 @@ impl Drop for Writer {
     fn drop(&mut self) {
         self.outcomes.close();
         self.work = None;
-        if let Ok(runtime) = runtime() {
-            let _ = runtime.block_on(async {
-                tokio::time::timeout(Duration::from_secs(2), &mut self.sender).await
-            });
-        }
+        let _ = wait(2, &mut self.sender);
         self.sender.abort();
     }
 }

@@ -11,8 +11,8 @@ use super::batch::{Batch, upsert};
 use super::ids::Ids;
 use super::target::{Mode, Target};
 use crate::mongo::connection::{Connection, Patience};
+use crate::mongo::extent::id;
 use crate::mongo::failure;
-use crate::mongo::split::id;
 use crate::{Error, Result};
 
 const PATIENCE: Patience =
@@ -52,6 +52,7 @@ struct Refusal {
     reason: String,
 }
 
+/// A writer's connection. It does one piece of work at a time, on the runtime.
 pub struct Sender {
     target: Target,
     connection: Option<Connection>,

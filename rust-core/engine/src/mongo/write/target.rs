@@ -21,6 +21,7 @@ pub enum Mode {
     Update,
 }
 
+/// A collection, with the mode, the key and the write concern for it.
 #[derive(Clone)]
 pub struct Target {
     pub(super) uri: Uri,

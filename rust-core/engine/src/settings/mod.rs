@@ -1,5 +1,7 @@
 //! A job's `mongo.*` and `ferrodoop.*` settings. They cross from Java once, and are checked here.
 
+mod others;
+
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::num::NonZero;
@@ -10,12 +12,13 @@ use serde::de::value::{Error as ValueError, MapDeserializer};
 use serde::{Deserialize, Deserializer};
 
 use crate::format::{self, Codec, Format, OnMisfit};
-use crate::mongo::{Fields, Filter, Mode, SplitBy, Stages, Uri, Uris};
+use crate::mongo::{Filter, Mode, SplitBy, Stages, Uri, Uris};
 use crate::record::Schema;
 use crate::sort::{Cuts, Prefixes};
 use crate::text::{Columns, DecimalMark};
 use crate::{Error, Result};
 
+/// Whether a bad record fails the job, or is counted and saved.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum OnBadRecord {
@@ -24,6 +27,7 @@ pub enum OnBadRecord {
     Skip,
 }
 
+/// A job's settings, read and checked.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Settings {
@@ -45,7 +49,7 @@ pub struct Settings {
     #[serde(rename = "mongo.input.query", deserialize_with = "parsed")]
     pub(crate) query: Option<Filter>,
     #[serde(rename = "mongo.input.fields", deserialize_with = "parsed")]
-    pub(crate) fields: Option<Fields>,
+    pub(crate) fields: Option<Filter>,
     #[serde(rename = "ferrodoop.mongo.pipeline", deserialize_with = "parsed")]
     pub(crate) stages: Option<Stages>,
     #[serde(rename = "ferrodoop.mongo.snapshot", deserialize_with = "parsed")]
@@ -122,47 +126,6 @@ pub struct Settings {
     others: BTreeMap<String, String>,
 }
 
-/// Starts of keys that change nothing here: Java's own, and those of mongo-hadoop's that never
-/// change which documents a job reads or writes.
-const HARMLESS: [&str; 12] = [
-    "ferrodoop.internal.",
-    "mongo.input.lazy_bson",
-    "mongo.input.mongos_hosts",
-    "mongo.input.notimeout",
-    "mongo.input.split.allow_read_from_secondaries",
-    "mongo.input.split.read_shard_chunks",
-    "mongo.input.split.split_key_pattern",
-    "mongo.input.split.use_range_queries",
-    "mongo.input.splits.",
-    "mongo.job.background",
-    "mongo.job.verbose",
-    "mongo.output.bulk.ordered",
-];
-
-/// mongo-hadoop's keys that would change the result: each with the value that would not, and what to do.
-const REFUSED: [(&str, &str, &str); 9] = [
-    ("mongo.auth.uri", "", "put the user and authSource in mongo.input.uri"),
-    ("mongo.input.key", "", "the key is the row number; read that field from the value"),
-    ("mongo.input.limit", "0", "use a $limit stage in ferrodoop.mongo.pipeline"),
-    ("mongo.input.multi_uri.json", "", "list the URIs in mongo.input.uri"),
-    ("mongo.input.skip", "0", "use a $skip stage in ferrodoop.mongo.pipeline"),
-    ("mongo.input.sort", "{}", "use a $sort stage in ferrodoop.mongo.pipeline"),
-    ("mongo.input.split.read_from_shards", "false", "shards hold orphans, so read through mongos"),
-    ("mongo.input.split.split_key_max", "{}", "use mongo.input.query"),
-    ("mongo.input.split.split_key_min", "{}", "use mongo.input.query"),
-];
-
-fn check_other(key: &str, value: &str) -> Result<()> {
-    match REFUSED.iter().find(|(refused, ..)| *refused == key) {
-        Some((_, idle, _)) if value.replace(' ', "") == *idle => Ok(()),
-        Some((.., advice)) => {
-            Err(Error::Usage(format!("{key}: Ferrodoop does not honour this setting; {advice}")))
-        }
-        None if HARMLESS.iter().any(|start| key.starts_with(start)) => Ok(()),
-        None => Err(Error::Usage(format!("{key}: Ferrodoop has no such setting"))),
-    }
-}
-
 fn parsed<'de, D, T>(deserializer: D) -> std::result::Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
@@ -184,11 +147,15 @@ impl Settings {
         Self { schema: Some(schema.clone()), ..self }
     }
 
-    pub fn new<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self> {
-        let pairs = MapDeserializer::<_, ValueError>::new(pairs.into_iter());
+    /// Reads keys with their values, and refuses a wrong one by name.
+    pub fn new(
+        pairs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Result<Self> {
+        let pairs = pairs.into_iter().map(|(key, value)| (key.into(), value.into()));
+        let pairs = MapDeserializer::<_, ValueError>::new(pairs);
         let mut settings: Self =
             serde_path_to_error::deserialize(pairs).map_err(|e| Error::Usage(e.to_string()))?;
-        settings.others.iter().try_for_each(|(key, value)| check_other(key, value))?;
+        settings.others.iter().try_for_each(|(key, value)| others::check(key, value))?;
         if let Some(uris) = &mut settings.uris {
             uris.supply_password(&settings.password);
         }

@@ -1,0 +1,220 @@
+//! Some of a collection's documents, and the command that reads them.
+
+use bson::raw::CStr;
+use bson::{
+    Binary, Document, RawArrayBuf, RawBson, RawBsonRef, RawDocument, RawDocumentBuf, cstr, rawbson,
+    rawdoc,
+};
+use mongodb::options::ReadConcernLevel;
+use serde::{Deserialize, Serialize};
+
+use super::Uri;
+use super::connection::Clock;
+use super::member::Member;
+use super::query::Query;
+use crate::Result;
+use crate::document::key::{self, Collation};
+
+/// Which documents a split has. The bounds and ids are each a document `{_id: ...}`.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub enum Extent {
+    /// All of them, in an order of the server's choice.
+    #[default]
+    Whole,
+    /// From `min` up to `max` in the order of the `_id` index, which runs through all BSON types.
+    /// `$gte` and `$lt` in a filter would each match one type, and lose the ids of the others.
+    Range { min: Option<RawDocumentBuf>, max: Option<RawDocumentBuf> },
+    /// Those with these ids, which are in that order. Ids that may be equal are in one split.
+    Ids(Vec<RawDocumentBuf>),
+    /// Those whose record ids on the origin's member are over `after` and at most `last`.
+    Stored { after: u64, last: u64 },
+}
+
+impl Extent {
+    pub const EVERY_ID: Self = Self::Range { min: None, max: None };
+
+    /// What is left of it from this id on.
+    pub fn from(&self, id: &RawDocumentBuf) -> Option<Self> {
+        match self {
+            Self::Whole | Self::Stored { .. } => None,
+            Self::Range { max, .. } => {
+                Some(Self::Range { min: Some(id.clone()), max: max.clone() })
+            }
+            Self::Ids(ids) => {
+                Some(Self::Ids(ids[ids.iter().position(|listed| listed == id)?..].to_vec()))
+            }
+        }
+    }
+}
+
+/// What all the splits of one collection share.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct Origin {
+    /// The place of its URI in the job's list.
+    pub uri: u32,
+    pub uuid: Option<Binary>,
+    pub collation: Collation,
+    /// Behind mongos, each shard may have a document with the same `_id`.
+    pub sharded: bool,
+    pub clock: Option<Clock>,
+    pub snapshot: bool,
+    /// The one server that may be read, if the extents are of its record ids.
+    pub member: Option<Member>,
+    /// The average size of a document, or zero if that is not known.
+    pub row_bytes: u64,
+}
+
+fn raw(document: &Document) -> Result<RawDocumentBuf> {
+    Ok(RawDocumentBuf::try_from(document)?)
+}
+
+pub fn id(document: &RawDocument) -> Result<RawBsonRef<'_>> {
+    Ok(document.get("_id")?.unwrap_or(RawBsonRef::Null))
+}
+
+impl Origin {
+    /// Whether these neighbours in `_id` order surely differ, so that a range may start at the second.
+    pub fn differ(&self, ids: [RawBsonRef; 2]) -> bool {
+        let [a, b] = ids.map(|id| {
+            let mut bytes = Vec::new();
+            if self.sharded {
+                key::write(id, self.collation, &mut bytes);
+            }
+            bytes
+        });
+        !self.sharded || a != b
+    }
+
+    /// A member that lags must first catch up with the time of planning. The level `available`
+    /// would return orphans, and so is never used.
+    pub fn read_concern(&self, uri: &Uri) -> RawDocumentBuf {
+        let asked = uri.connection.read_concern.as_ref().map(|concern| &concern.level);
+        self.concern_at(if asked == Some(&ReadConcernLevel::Majority) {
+            "majority"
+        } else {
+            "local"
+        })
+    }
+
+    /// The read concern of this level, unless the job reads a snapshot.
+    pub fn concern_at(&self, level: &str) -> RawDocumentBuf {
+        match &self.clock {
+            Some(clock) if self.snapshot => {
+                rawdoc! { "level": "snapshot", "atClusterTime": clock.operation }
+            }
+            Some(clock) => rawdoc! { "level": level, "afterClusterTime": clock.operation },
+            None => rawdoc! { "level": level },
+        }
+    }
+
+    /// The command that reads an extent. A range or a list of ids goes in their order.
+    pub fn command(&self, uri: &Uri, extent: &Extent, query: &Query) -> Result<RawDocumentBuf> {
+        let mut filter = raw(&query.filter)?;
+        if let Extent::Ids(ids) = extent {
+            let ids: RawArrayBuf = ids.iter().map(|listed| id(listed)).collect::<Result<_>>()?;
+            filter = rawdoc! { "$and": [{ "_id": { "$in": ids } }, filter] };
+        }
+        let mut command = if query.stages.is_empty() {
+            find(uri, extent, query, filter)?
+        } else {
+            aggregate(uri, extent, query, filter)?
+        };
+        match *extent {
+            Extent::Whole => {}
+            Extent::Stored { after, .. } => {
+                command.append(cstr!("hint"), rawdoc! { "$natural": 1 });
+                command.append(cstr!("$_requestResumeToken"), true);
+                // Despite its name, this starts after the id, whether or not that record exists.
+                if after > 0 {
+                    command.append(cstr!("$_startAt"), rawdoc! { "$recordId": after as i64 });
+                }
+            }
+            _ => command.append(cstr!("hint"), rawdoc! { "_id": 1 }),
+        }
+        Ok(command)
+    }
+}
+
+/// Expressions compare across types, as the index does.
+fn compare_id(operator: &str, bound: &RawDocument) -> Result<RawDocumentBuf> {
+    let operator: &CStr = operator.try_into()?;
+    Ok(rawdoc! { "$expr": { (operator): ["$_id", { "$literal": id(bound)? }] } })
+}
+
+fn find(
+    uri: &Uri,
+    extent: &Extent,
+    query: &Query,
+    mut filter: RawDocumentBuf,
+) -> Result<RawDocumentBuf> {
+    let mut command =
+        rawdoc! { "find": &uri.collection[..], "projection": raw(&query.projection)? };
+    match extent {
+        // A `min` alone gets an exclusive `max` of MaxKey from the server, and that is a possible id.
+        Extent::Range { min: Some(min), max: None } => {
+            filter = rawdoc! { "$and": [compare_id("$gte", min)?, filter] }
+        }
+        Extent::Range { min, max: Some(max) } => {
+            command.append(cstr!("max"), max);
+            if let Some(min) = min {
+                command.append(cstr!("min"), min);
+            }
+        }
+        _ => {}
+    }
+    command.append(cstr!("filter"), filter);
+    if matches!(extent, Extent::Range { .. } | Extent::Ids(_)) {
+        command.append(cstr!("sort"), rawdoc! { "_id": 1 });
+    }
+    Ok(command)
+}
+
+/// An aggregation has no `min` and `max`.
+fn aggregate(
+    uri: &Uri,
+    extent: &Extent,
+    query: &Query,
+    filter: RawDocumentBuf,
+) -> Result<RawDocumentBuf> {
+    let mut stages: Vec<RawBson> = Vec::new();
+    if !filter.is_empty() {
+        stages.push(rawbson!({ "$match": filter }));
+    }
+    if let Extent::Range { min, max } = extent {
+        for (operator, bound) in [("$gte", min), ("$lt", max)] {
+            if let Some(bound) = bound {
+                stages.push(rawbson!({ "$match": compare_id(operator, bound)? }));
+            }
+        }
+    }
+    for stage in &query.stages {
+        stages.push(raw(stage)?.into());
+    }
+    if !query.projection.is_empty() {
+        stages.push(rawbson!({ "$project": raw(&query.projection)? }));
+    }
+    Ok(pipeline(uri, stages.into_iter().collect::<RawArrayBuf>().into()))
+}
+
+pub fn pipeline(uri: &Uri, stages: RawBson) -> RawDocumentBuf {
+    rawdoc! { "aggregate": &uri.collection[..], "pipeline": stages, "cursor": {}, "allowDiskUse": true }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_on_two_shards_may_be_one_id() {
+        let sharded = |collation| Origin { sharded: true, collation, ..Origin::default() };
+        let (numbers, strings) = ([1.into(), 1.0.into()], ["a".into(), "A".into()]);
+        assert!(
+            !sharded(Collation::Simple).differ(numbers)
+                && sharded(Collation::Simple).differ(strings)
+        );
+        assert!(
+            !sharded(Collation::Unknown).differ(strings)
+                && sharded(Collation::Unknown).differ([1.into(), 2.into()])
+        );
+    }
+}
