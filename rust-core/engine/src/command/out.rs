@@ -99,7 +99,7 @@ impl Named {
     /// Returns the sources.
     pub(super) fn job(&mut self, name: &str, mut job: Job) -> Result<Vec<String>> {
         let Some(out) = job.places.pop().filter(|_| !job.places.is_empty()) else {
-            return refuse(&format!("{name} needs a SOURCE and an OUT"));
+            return refuse("both a SOURCE and an OUT are needed; --help shows the usage");
         };
         self.0.extend(job.settings);
         self.put("job", Some(name));

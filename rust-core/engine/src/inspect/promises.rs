@@ -36,6 +36,7 @@ pub struct Promises {
     hides_keys: bool,
     /// A line may be a document.
     has_json: bool,
+    has_tables: bool,
     numbers: Numbers,
     part: usize,
     last: Option<Vec<u8>>,
@@ -82,6 +83,7 @@ impl Promises {
             key,
             partitioner,
             grouped,
+            has_tables: header.is_some() && settings.format == Format::Text,
             hides_keys: settings.format == Format::Parquet,
             has_json: whole_rows || settings.format == Format::Jsonl,
             numbers,
@@ -171,9 +173,18 @@ impl Promises {
                 return Ok(Some(vec![bytes]));
             }
         };
-        if let Some(bson) = parsed(line).filter(|_| self.has_json) {
-            return self.keys(Row::Document(RawDocument::from_bytes(&bson)?), thorough);
-        }
+        let Some(bson) = parsed(line).filter(|_| self.has_json) else {
+            return self.keys_of_cells(line, thorough);
+        };
+        // The line may as well be a table's row with one cell of JSON.
+        let document = self.keys(Row::Document(RawDocument::from_bytes(&bson)?), thorough)?;
+        let cells = self.keys_of_cells(line, thorough).ok().flatten().filter(|_| self.has_tables);
+        let mut keys: Vec<_> = document.into_iter().chain(cells).flatten().collect();
+        keys.sort();
+        Ok(Some(keys))
+    }
+
+    fn keys_of_cells(&self, line: &[u8], thorough: bool) -> Result<Option<Vec<Vec<u8>>>> {
         let cells: Vec<_> = line.split(|&byte| byte == b'\t').collect();
         let mut keys = vec![Vec::new()];
         for key in &self.key {
@@ -266,6 +277,8 @@ mod tests {
             |cells: &str| cells.split(' ').map(|cell| format!("x\t{cell}\n")).collect::<String>();
         let mixed = r#"\N -1.5 9 10 10 9 a\tb {"a":1} [2] 0123456789abcdef01234567 false 2024-01-01T00:00:00Z"#;
         assert_eq!(check(&job, &[&lines(mixed)]), Ok(()));
+        let one_column = [job[0], job[1], ("internal.header", r#"["k"]"#)];
+        assert_eq!(check(&one_column, &["b\n{\"k\":10}\n{\"k\":9}"]), Ok(()));
         assert!(check(&job, &[&lines("b a")]).is_err());
         assert!(check(&job, &[&lines("3 2 1")]).is_err());
     }

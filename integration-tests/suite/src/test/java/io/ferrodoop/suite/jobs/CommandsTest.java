@@ -58,7 +58,7 @@ class CommandsTest {
     assertThat(Run.local("--help").succeeds().out()).contains("age-count", "flow-sum", "flow-sort");
     assertThat(Run.local("flow", "--help").succeeds().out()).contains("--keep-sums", "-libjars");
     assertThat(Run.local("flow", logs))
-        .matches(run -> run.status() == 2 && run.err().contains("<OUT>"));
+        .matches(run -> run.status() == 2 && run.err().contains("an OUT"));
     Run.local("flow", "-D", "ferrodoop.memory=1", logs, out).fails(2, "ferrodoop.memory");
     Run.local("flow", "--keep-sums", out.resolve("sums"), logs, out).fails(2, "--keep-sums");
     assertThat(Folders.names(folder)).containsExactly("logs");
