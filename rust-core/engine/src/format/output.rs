@@ -23,7 +23,7 @@ pub trait Output: Send {
         report: &mut Report,
     ) -> Result<()>;
 
-    /// Follows each batch of documents. False means that it is still at work after a second, and must
+    /// Follows each batch of documents. False means that it has more to give or to wait for, and must
     /// be asked again before it gets more.
     fn flush(&mut self, _last: bool, _out: &mut Vec<u8>, _report: &mut Report) -> Result<bool> {
         Ok(true)

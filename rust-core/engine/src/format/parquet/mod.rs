@@ -37,6 +37,9 @@ const BATCH_BYTES: usize = 512 << 10;
 /// Each item of a list of structs has a value for every field, so a row can outgrow its document.
 const MOST_LISTED: usize = 4 << 20;
 
+/// A row group leaves in pieces, so that Java needs no array of its size.
+const PIECE_BYTES: usize = 1 << 20;
+
 /// Sparse documents are small, and their rows are not.
 const BATCH_ROWS: usize = 4096;
 
@@ -66,6 +69,9 @@ pub struct Parquet {
     overflowed: u64,
     budget: usize,
     writer: ArrowWriter<Vec<u8>>,
+    /// How many of the writer's bytes have gone out.
+    given: usize,
+    finished: bool,
 }
 
 impl From<ParquetError> for Error {
@@ -103,7 +109,9 @@ impl Parquet {
             on_misfit: settings.on_misfit,
             waiting: 0,
             overflowed: 0,
-            // A row group is copied twice on its way to Java.
+            given: 0,
+            finished: false,
+            // A row group is held twice while it is put together.
             budget: settings.memory_bytes() / 4,
             writer: ArrowWriter::try_new_with_options(Vec::new(), schema, options)?,
         })
@@ -162,11 +170,17 @@ impl Output for Parquet {
     }
 
     fn flush(&mut self, last: bool, out: &mut Vec<u8>, report: &mut Report) -> Result<bool> {
-        if last {
+        if last && !std::mem::replace(&mut self.finished, true) {
             self.encode(report)?;
             self.writer.finish()?;
         }
-        out.append(self.writer.inner_mut());
-        Ok(true)
+        let made = self.writer.inner_mut();
+        let end = made.len().min(self.given + PIECE_BYTES);
+        out.extend_from_slice(&made[self.given..end]);
+        self.given = end;
+        if end == made.len() {
+            (*made, self.given) = (Vec::new(), 0);
+        }
+        Ok(self.given == 0)
     }
 }

@@ -32,7 +32,7 @@ fn file(
     for document in documents {
         parquet.put(document, &"here", &mut out, &mut report).unwrap();
     }
-    parquet.flush(true, &mut out, &mut report).unwrap();
+    while !parquet.flush(true, &mut out, &mut report).unwrap() {}
     (SerializedFileReader::new(out.into()).unwrap(), report)
 }
 

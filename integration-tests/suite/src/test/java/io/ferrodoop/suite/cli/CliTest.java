@@ -51,6 +51,25 @@ class CliTest {
   }
 
   @Test
+  void pathsMeanWhatTheyDoToHadoop() throws Exception {
+    String out = output(Cluster.newFolder()).toUri().getPath();
+    for (String path : new String[] {"hdfs:" + out, "hdfs://" + out, out + "/_rejected/.."}) {
+      assertThat(Cli.run("cat", path + "/part-r-00001").succeeds().out()).isEqualTo("b\n");
+    }
+    Cli.run("cat", "file://tmp/out").fails(2, "file:///");
+  }
+
+  @Test
+  void rowsOfTwoFilesStayApartAndABrokenLinkIsListed(@TempDir java.nio.file.Path folder)
+      throws Exception {
+    Files.writeString(folder.resolve("a"), "x");
+    Files.writeString(folder.resolve("b"), "y\n");
+    Files.createSymbolicLink(folder.resolve("_link"), folder.resolve("gone"));
+    assertThat(Cli.run("cat", folder.toUri()).succeeds().out()).isEqualTo("x\ny\n");
+    assertThat(Cli.run("ls", folder.toUri()).succeeds().out()).contains("_link");
+  }
+
+  @Test
   void withoutAClusterPathsAreLocal() throws Exception {
     String flow = "integration-tests/data/flow/same/";
     assertThat(Run.withoutCluster(Cli.BINARY, "cat", flow + "two-members.log.gz").succeeds().out())
