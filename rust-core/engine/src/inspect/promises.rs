@@ -138,8 +138,9 @@ impl Promises {
                         json::to_bson(&format!("{{\"v\":{}}}", String::from_utf8_lossy(cell)));
                     let _ = held.and_then(|held| document::get(&held, "v", Kind::Any, &mut add));
                 }
-                // Text shows no subtype.
-                let subtypes = 0..=if thorough { u8::MAX } else { 0 };
+                // Text shows no subtype. Those of UUIDs and MD5 sums are common enough to try first.
+                let usual = if cell.len() == 32 { 5 } else { 0 };
+                let subtypes = 0..=if thorough { u8::MAX } else { usual };
                 if let Ok(bytes) = &hex::decode(cell) {
                     subtypes.for_each(|subtype| {
                         add(Value::Bson(RawBinaryRef { subtype: subtype.into(), bytes }.into()))

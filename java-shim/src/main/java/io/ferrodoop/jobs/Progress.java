@@ -17,7 +17,7 @@ final class Progress implements AutoCloseable {
   private final boolean terminal = isTerminal();
   private final long start = System.nanoTime();
   private final long pauseMillis = terminal ? 200 : 60_000;
-  private long shownMillis;
+  private long nextMillis = terminal ? 0 : pauseMillis;
 
   Progress(String name) {
     this.name = name;
@@ -40,10 +40,10 @@ final class Progress implements AutoCloseable {
 
   void show(Job job) throws IOException, InterruptedException {
     long millis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
-    if (millis < shownMillis + pauseMillis) {
+    if (millis < nextMillis) {
       return;
     }
-    shownMillis = millis;
+    nextMillis = millis + pauseMillis;
     JobStatus status = job.getStatus();
     float maps = status.getMapProgress();
     float done =
@@ -73,7 +73,7 @@ final class Progress implements AutoCloseable {
 
   @Override
   public void close() {
-    if (terminal && shownMillis > 0) {
+    if (terminal) {
       System.err.print(ERASE);
     }
   }
