@@ -17,9 +17,9 @@ import java.util.TreeSet;
 import java.util.zip.GZIPOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
-import org.apache.hadoop.mapreduce.JobCounter;
 import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
+import org.apache.hadoop.mapreduce.TaskType;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -38,21 +38,18 @@ class YarnTest {
     out = new Path(folder, "out");
   }
 
-  private static long counter(String job, JobCounter name) throws Exception {
-    return Cluster.job(job).getCounters().findCounter(name).getValue();
+  /** Counters would not do: they count attempts, which speculation adds and kills at will. */
+  private static int maps(Run run) throws Exception {
+    return Cluster.job(run.jobs().get(0)).getTaskReports(TaskType.MAP).length;
   }
 
   @Test
   void ageCount() throws Exception {
     try (Mongo mongo = new Mongo()) {
-
       Run run = Run.yarn("age-count", "--split-rows", 2, mongo.sevenPeople(), out).succeeds();
       assertThat(Cluster.parts(out)).containsExactly(Mongo.AGES);
       assertThat(run.err()).contains("7 records read, 1 passed over, 0 rejected; 3 rows written");
-      assertThat(
-              counter(run.jobs().get(0), JobCounter.TOTAL_LAUNCHED_MAPS)
-                  - counter(run.jobs().get(0), JobCounter.NUM_KILLED_MAPS))
-          .isEqualTo(3);
+      assertThat(maps(run)).isEqualTo(3);
     }
   }
 
@@ -76,7 +73,7 @@ class YarnTest {
     Run run = Run.yarn("flow", small, out).succeeds();
     assertThat(Cluster.parts(out)).containsExactly(Traffic.text(ranking));
     assertThat(run.jobs()).hasSize(2);
-    assertThat(counter(run.jobs().get(0), JobCounter.TOTAL_LAUNCHED_MAPS)).isEqualTo(1);
+    assertThat(maps(run)).isEqualTo(1);
     assertThat(Cluster.names(folder)).containsExactly("logs", "out", "small");
   }
 
