@@ -4,14 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedInputStream;
 import java.io.BufferedReader;
-import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
 import java.util.List;
 import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
 
 /**
  * Digests of a collection that was exported to a local folder. Each is the number of documents and
@@ -24,15 +25,16 @@ final class Exports {
 
   private Exports() {}
 
-  static String ofBson(String folder) throws IOException {
+  static String ofBson(String folder, boolean gzip) throws IOException {
     Exports documents = new Exports();
-    for (Path file : files(folder, ".bson")) {
-      try (DataInputStream in =
-          new DataInputStream(new BufferedInputStream(Files.newInputStream(file), 1 << 17))) {
-        for (long left = Files.size(file); left > 0; ) {
-          int length = Integer.reverseBytes(in.readInt());
-          documents.add(in.readNBytes(length - Integer.BYTES));
-          left -= length;
+    for (Path file : files(folder, gzip ? ".bson.gz" : ".bson")) {
+      try (InputStream bytes = Files.newInputStream(file);
+          InputStream in =
+              new BufferedInputStream(
+                  gzip ? new GZIPInputStream(bytes, 1 << 17) : bytes, 1 << 17)) {
+        for (byte[] head = in.readNBytes(4); head.length > 0; head = in.readNBytes(4)) {
+          int length = Integer.reverseBytes(ByteBuffer.wrap(head).getInt());
+          documents.add(in.readNBytes(length - head.length));
         }
       }
     }

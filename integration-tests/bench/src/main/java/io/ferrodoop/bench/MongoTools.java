@@ -20,6 +20,11 @@ final class MongoTools {
     return new Program("mongodump", Role.PEER, out -> tool("mongodump", uri, "--out=" + out));
   }
 
+  static Program dumpWithGzip(String uri) {
+    return new Program(
+        "mongodump --gzip", Role.PEER, out -> tool("mongodump", uri, "--gzip", "--out=" + out));
+  }
+
   /** With the write concern that Ferrodoop has by default. */
   static Program restore(String file, int workers) {
     return new Program(

@@ -38,7 +38,14 @@ final class TransferCases {
             local.spark("ConnectorParquet", uri),
             (storage, out) -> Exports.ofParquet(out, ORDER_COLUMNS)),
         export("jsonl", uri, MongoTools.export(uri), (storage, out) -> Exports.ofJsonLines(out)),
-        export("bson", uri, MongoTools.dump(uri), (storage, out) -> Exports.ofBson(out)));
+        export("bson", uri, MongoTools.dump(uri), (storage, out) -> Exports.ofBson(out, false)),
+        new Comparison(
+            heading("export: bson, gzip", ""),
+            rounds,
+            List.of(
+                local.ferrodoop("export", "--format", "bson", "--compress", "gzip", uri),
+                MongoTools.dumpWithGzip(uri)),
+            (storage, out) -> Exports.ofBson(out, true)));
   }
 
   private Comparison export(String format, String uri, Program peer, Result result) {
