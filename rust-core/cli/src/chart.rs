@@ -8,7 +8,8 @@ use clap::{Args, value_parser};
 use ferrodoop_engine::inspect::Row;
 use svg::node::element::{Rectangle, Text};
 
-use crate::input::{self, Classes, Selection};
+use crate::input::{self, Classes};
+use crate::select::{Finder, Selection};
 use crate::table::{Table, bar, printable};
 
 const USUAL_TOP: usize = 10;
@@ -99,7 +100,7 @@ impl Bars {
 
 impl Chart {
     fn read(&self) -> Result<Bars> {
-        let all = Selection::open_all(&self.paths, &self.classes, &input::progress(true))?;
+        let all = Finder::new(&self.classes, &input::progress(true))?.all(&self.paths)?;
         let (columns, mut bars) = (all[0].columns()?, Bars::default());
         let ages = self.top.is_none()
             && all[0].receipt.as_ref().is_some_and(|receipt| receipt.job == "age-count");

@@ -7,7 +7,8 @@ use clap::Args;
 use ferrodoop_engine::inspect::{Promises, Receipt, Row};
 use indicatif::HumanCount;
 
-use crate::input::{self, Classes, Selection};
+use crate::input::{self, Classes};
+use crate::select::{Finder, Selection};
 use crate::store::Entry;
 
 #[derive(Args)]
@@ -57,13 +58,13 @@ impl Check {
     }
 
     fn verdict(&self) -> Result<String> {
-        let selection = Selection::open(&self.out, &self.classes, &input::progress(true))?;
+        let selection = Finder::new(&self.classes, &input::progress(true))?.find(&self.out)?;
         let Selection { folder, parts, receipt, .. } = &selection;
         let has = |name| folder.iter().flatten().any(|entry| entry.name() == name);
         ensure!(folder.is_some(), "it is not one folder");
         ensure!(has("_SUCCESS"), "it has no _SUCCESS, so its job did not finish");
-        check_listing(parts, receipt.as_ref())?;
-        let mut promises = receipt.as_ref().map(Promises::of).transpose()?.flatten();
+        check_listing(parts, receipt.as_deref())?;
+        let mut promises = receipt.as_deref().map(Promises::of).transpose()?.flatten();
         let (mut rows, mut unchecked) = (0, 0);
         for entry in parts {
             promises

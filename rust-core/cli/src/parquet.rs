@@ -1,6 +1,7 @@
 //! The rows of a Parquet file, as documents.
 
 use std::io::{BufReader, Read};
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -50,6 +51,9 @@ fn value(field: &Field) -> Result<RawBson> {
     Ok(match *field {
         Field::Null => RawBson::Null,
         Field::Bool(flag) => flag.into(),
+        Field::Byte(number) => i32::from(number).into(),
+        Field::Short(number) => i32::from(number).into(),
+        Field::Float(number) => f64::from(number).into(),
         Field::Int(number) => number.into(),
         Field::Long(number) => number.into(),
         Field::Double(number) => number.into(),
@@ -66,6 +70,7 @@ fn value(field: &Field) -> Result<RawBson> {
         // Decimals, and the types that only other writers have.
         _ => {
             let text = field.to_string();
+            let text = text.strip_suffix('.').unwrap_or(&text);
             text.parse().map_or_else(|_| text.into(), RawBson::Decimal128)
         }
     })
@@ -86,6 +91,14 @@ pub fn rows(
     mut visit: impl FnMut(Row) -> Result<()>,
 ) -> Result<()> {
     let file = open(files, chunk)?;
-    file.get_row_iter(None)?
-        .try_for_each(|row| visit(Row::Document(&document(row?.get_column_iter())?)))
+    let read = AssertUnwindSafe(|| {
+        file.get_row_iter(None)?
+            .try_for_each(|row| visit(Row::Document(&document(row?.get_column_iter())?)))
+    });
+    // The crate panics at some damaged pages.
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let outcome = panic::catch_unwind(read);
+    panic::set_hook(hook);
+    outcome.ok().context("the Parquet file is corrupt")?
 }

@@ -4,12 +4,14 @@ use std::io::{self, BufRead, IsTerminal, Write};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use ferrodoop_engine::inspect::{Columns, Holds, Row};
+use ferrodoop_engine::files::{Holds, Window};
+use ferrodoop_engine::inspect::{Columns, Row};
 use indicatif::HumanBytes;
 use serde_json::json;
 
-use crate::input::{self, Classes, Part, Selection};
-use crate::store::Store;
+use crate::input::{self, Classes};
+use crate::select::{Finder, Selection};
+use crate::store::{Entry, Stores};
 use crate::table::Table;
 
 #[derive(Args)]
@@ -23,10 +25,10 @@ pub struct Ls {
 
 impl Ls {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
-        let mut table = Table::new(&["size", "name"]);
+        let (mut table, mut stores) = (Table::new(&["size", "name"]), Stores::new()?);
         for text in &self.paths {
-            let list = || {
-                let (store, path) = Store::open(text)?;
+            let mut list = || {
+                let (store, path) = stores.open(text)?;
                 anyhow::Ok(match &store.find(&path)?[..] {
                     [only] if only.path == path && only.size.is_none() => {
                         (store.list(&path)?, self.paths.len() == 1)
@@ -129,18 +131,27 @@ impl<W: Write> Printer<'_, W> {
         Ok(self.out.write_all(&self.line)?)
     }
 
-    fn part(&mut self, mut part: Part, columns: &Columns) -> Result<()> {
-        let plain = self.table.is_none() && !self.options.json;
-        if self.options.raw || (plain && self.left.is_none() && part.holds == Holds::Lines) {
-            let mut ended = true;
-            while let bytes @ [.., last] = part.content.fill_buf()? {
-                self.out.write_all(bytes)?;
-                let length = bytes.len();
-                ended = *last == b'\n';
-                part.content.consume(length);
-            }
+    /// Prints the bytes as they are, and says whether they end a line.
+    fn copy(&mut self, mut content: Window) -> Result<bool> {
+        let mut ended = true;
+        while let bytes @ [.., last] = content.fill_buf()? {
+            self.out.write_all(bytes)?;
+            let length = bytes.len();
+            ended = *last == b'\n';
+            content.consume(length);
+        }
+        Ok(ended)
+    }
+
+    fn part(&mut self, selection: &Selection, entry: &Entry, columns: &Columns) -> Result<()> {
+        if self.options.raw {
+            return self.copy(selection.files.content(&entry.path)?).map(drop);
+        }
+        let (part, plain) = (selection.part(entry)?, self.table.is_none() && !self.options.json);
+        if plain && self.left.is_none() && matches!(part.holds, Holds::Lines | Holds::JsonLines) {
             // The next file's first row must not go on this one's last.
-            return Ok(self.out.write_all(if ended || self.options.raw { b"" } else { b"\n" })?);
+            let end: &[u8] = if self.copy(part.content)? { b"" } else { b"\n" };
+            return Ok(self.out.write_all(end)?);
         }
         let print = |row: Row| {
             self.row(row, columns)?;
@@ -166,16 +177,13 @@ impl Cat {
         let progress = input::progress(to_file && rows.is_none());
         let mut printer =
             Printer { options: self, terminal, table, left: rows, line: Vec::new(), out };
+        let mut finder = Finder::new(&self.classes, &progress)?;
         let mut print = |path: &String| {
-            let selection =
-                Selection::open(path, &self.classes, &progress).context(path.clone())?;
+            let selection = finder.find(path).context(path.clone())?;
             let columns = selection.columns()?;
             let mut parts = selection.parts.iter().filter(|_| rows != Some(0));
             parts.try_for_each(|entry| {
-                input::naming(
-                    &entry.path,
-                    selection.part(entry).and_then(|part| printer.part(part, &columns)),
-                )
+                input::naming(&entry.path, printer.part(&selection, entry, &columns))
             })
         };
         let printed = self.paths.iter().try_for_each(&mut print);

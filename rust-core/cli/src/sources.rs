@@ -12,7 +12,8 @@ use ferrodoop_engine::{Error, mongo, pipeline};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
-use crate::input::{self, Classes, Selection};
+use crate::input::{self, Classes};
+use crate::select::Finder;
 use crate::store::Entry;
 use crate::table::Table;
 
@@ -104,7 +105,8 @@ impl Suggest {
         if self.reading.mongo != Mongo::default() {
             bail!(Error::Usage("MongoDB's options need a mongodb:// source".into()));
         }
-        let selection = Selection::open(&self.source, &Classes::default(), &input::progress(false))
+        let selection = Finder::new(&Classes::default(), &input::progress(false))?
+            .find(&self.source)
             .context(self.source.clone())?;
         let chunks = selection.parts.iter().map(Entry::chunk);
         let source = FileSource::new(

@@ -8,7 +8,9 @@ use indicatif::{HumanBytes, HumanCount};
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::input::{self, Classes, Part, Selection};
+use crate::input::{self, Classes};
+use crate::part::Part;
+use crate::select::{Finder, Selection};
 use crate::table::{Table, bar};
 
 #[derive(Args)]
@@ -25,7 +27,7 @@ pub struct Stats {
 impl Stats {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
         let progress = input::progress(true);
-        let all = Selection::open_all(&self.paths, &self.classes, &progress)?;
+        let all = Finder::new(&self.classes, &progress)?.all(&self.paths)?;
         let parts: Vec<_> = all.iter().flat_map(Selection::each).collect();
         let counts = parts.par_iter().map(|(selection, entry)| {
             input::naming(&entry.path, selection.part(entry).and_then(Part::count))

@@ -1,7 +1,9 @@
 //! The two places where output can be: HDFS and local folders.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Seek};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use bytes::{Buf, Bytes};
@@ -26,13 +28,22 @@ pub struct Entry {
     pub size: Option<u64>,
 }
 
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with(['_', '.'])
+}
+
 impl Entry {
     pub fn name(&self) -> &str {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
+    /// The path up to the name.
+    pub fn folder(&self) -> &str {
+        &self.path[..self.path.len() - self.name().len()]
+    }
+
     pub fn is_hidden(&self) -> bool {
-        self.name().starts_with(['_', '.'])
+        is_hidden(self.name())
     }
 
     /// Hadoop keeps one beside each local file, and never lists it.
@@ -93,10 +104,17 @@ fn resolved(path: &str) -> String {
     format!("{}{}", if path.starts_with('/') { "/" } else { "" }, names.join("/"))
 }
 
-impl Store {
+/// Hadoop's settings, and a client for each name node so far.
+pub struct Stores(Configuration, HashMap<String, Arc<Store>>);
+
+impl Stores {
+    pub fn new() -> Result<Self> {
+        Ok(Self(Configuration::new(None, None)?, HashMap::new()))
+    }
+
     /// The store that a path or URI means, and the path within it.
-    pub fn open(text: &str) -> Result<(Self, String)> {
-        let conf = Configuration::new(None, None)?;
+    pub fn open(&mut self, text: &str) -> Result<(Arc<Store>, String)> {
+        let Self(conf, clients) = self;
         let usual = conf.get("fs.defaultFS").unwrap_or("file://");
         let (root, path) = match text.split_once(':') {
             _ if is_uri(text) => {
@@ -111,7 +129,7 @@ impl Store {
         };
         match root.split_once(':').map(|(scheme, authority)| (scheme, authority.trim_matches('/')))
         {
-            Some(("file", "" | "localhost")) => Ok((Self::Local, path.into())),
+            Some(("file", "" | "localhost")) => Ok((Arc::new(Store::Local), path.into())),
             Some(("file", host)) => bail!(Error::Usage(format!(
                 "{host} is in the place of a host; write file:///folder"
             ))),
@@ -121,6 +139,9 @@ impl Store {
                 } else {
                     root.clone()
                 };
+                if let Some(store) = clients.get(&root) {
+                    return Ok((store.clone(), resolved(path)));
+                }
                 // A person is waiting, and the usual retries take a minute.
                 let patience = [
                     ("dfs.client.failover.max.attempts", "4"),
@@ -129,21 +150,41 @@ impl Store {
                 let client = ClientBuilder::new()
                     .with_url(&root)
                     .with_config(patience.into_iter().filter(|(key, _)| conf.get(key).is_none()));
-                Ok((Self::Hdfs(client.build().map_err(plain)?, root), resolved(path)))
+                let store = Arc::new(Store::Hdfs(client.build().map_err(plain)?, root.clone()));
+                clients.insert(root, store.clone());
+                Ok((store, resolved(path)))
             }
             _ => bail!("only HDFS and local files can be read, not {root}"),
         }
     }
+}
 
-    /// What a path or a glob names, in order. A path that exists means itself, whatever its characters.
-    pub fn find(&self, path: &str) -> Result<Vec<Entry>> {
-        let itself = match self {
+impl Store {
+    pub fn root(&self) -> &str {
+        match self {
+            Self::Local => "file://",
+            Self::Hdfs(_, root) => root,
+        }
+    }
+
+    /// The path of the current folder.
+    pub fn here(&self) -> &str {
+        if matches!(self, Self::Local) { "." } else { "" }
+    }
+
+    pub fn entry(&self, path: &str) -> Result<Entry> {
+        match self {
             Self::Local => Entry::local(path),
             Self::Hdfs(client, root) => client
                 .get_file_info(path)
                 .map(Entry::remote)
                 .map_err(|error| anyhow!("{} on {root}", plain(error))),
-        };
+        }
+    }
+
+    /// What a path or a glob names, in order. A path that exists means itself, whatever its characters.
+    pub fn find(&self, path: &str) -> Result<Vec<Entry>> {
+        let itself = self.entry(path);
         let mut matches: Vec<_> = match self {
             _ if itself.is_ok() || !path.contains(['*', '?', '[', '{']) => {
                 vec![Entry { path: path.into(), ..itself? }]
@@ -180,6 +221,10 @@ impl Store {
     pub fn read(&self, path: &str, offset: u64) -> Result<Input> {
         Ok(match self {
             Self::Local => {
+                ensure!(
+                    fs::metadata(path)?.is_file(),
+                    "it is a pipe or a device; save its content as a file first"
+                );
                 let mut file = fs::File::open(path)?;
                 if offset > 0 {
                     file.seek(io::SeekFrom::Start(offset))?;

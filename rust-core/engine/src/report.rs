@@ -70,6 +70,20 @@ impl Report {
         self.rejected.append(&mut output.rejected);
     }
 
+    /// Counts a record that was decoded and given to a sink, or rejects one that could not be decoded.
+    #[inline(always)]
+    pub(crate) fn count<S: AsRef<[u8]>>(
+        &mut self,
+        decoded: Result<Result<()>>,
+        place: impl Display,
+        saved: impl FnOnce() -> S,
+    ) -> Result<()> {
+        match decoded {
+            Ok(pushed) => pushed.map(|()| self.counts.read += 1),
+            Err(reason) => self.reject(place, reason, saved().as_ref()),
+        }
+    }
+
     /// Fails, or counts and saves the record, as the job asks.
     #[cold]
     pub(crate) fn reject(

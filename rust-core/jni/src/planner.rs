@@ -18,6 +18,7 @@ use crate::inputs::Inputs;
 natives! { "io.ferrodoop.internal.Planner":
     fn parse(arguments: JString[]) -> JString[];
     fn redact(uri: JString) -> JString;
+    fn companion(name: JString) -> JString;
     fn check(settings: JString[], job: JString) -> JString[];
     fn prepare(settings: JString[]) -> void;
     fn receipt(settings: JString[], sizes: jlong[]) -> JString[];
@@ -35,6 +36,11 @@ fn parse<'local>(env: &mut Env<'local>, _: JClass, arguments: Strings) -> Result
 fn redact<'local>(env: &mut Env<'local>, _: JClass, uri: JString) -> Result<JString<'local>> {
     let redacted = mongo::redact(&uri.try_to_string(env)?);
     Ok(JString::from_str(env, redacted)?)
+}
+
+fn companion<'local>(env: &mut Env<'local>, _: JClass, name: JString) -> Result<JString<'local>> {
+    let other = files::companion(&name.try_to_string(env)?).unwrap_or_default();
+    Ok(JString::from_str(env, other)?)
 }
 
 /// Refuses wrong settings for a built-in job, and returns those that follow from them.

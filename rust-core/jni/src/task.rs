@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use ferrodoop_engine::files::{Dialect, FileSource};
-use ferrodoop_engine::format::Format;
+use ferrodoop_engine::format::{self, Format};
 use ferrodoop_engine::pipeline::{Key, Records, Task, Writing};
 use ferrodoop_engine::report::{Counts, Report};
 use ferrodoop_engine::settings::Settings;
@@ -28,6 +28,7 @@ natives! { "io.ferrodoop.internal.Task":
     fn open_file_map(settings: JString[], inputs: JObject, job: JString) -> jlong;
     fn open_reduce(settings: JString[], job: JString) -> jlong;
     fn open_writer(settings: JString[], classes: JObject, collection: jboolean) -> jlong;
+    fn open_compressor(codec: JString, levels: JString[]) -> jlong;
     fn is_busy(id: jlong) -> jboolean;
     fn step(id: jlong, input: jbyte[], length: jint) -> jint;
     fn copy_output(id: jlong, into: jbyte[]) -> void;
@@ -156,6 +157,13 @@ fn open_writer(
         (convert::settings(env, &settings)?, Inputs::new(env, &classes)?);
     let format = if collection { Format::Mongodb } else { Format::Bson };
     Ok(register(Writing::pairs(format, classes, &settings)?, &settings))
+}
+
+/// Zero if the codec is Hadoop's to run.
+fn open_compressor(env: &mut Env, _: JClass, codec: JString, levels: Strings) -> Result<jlong> {
+    let levels = convert::strings(env, &levels)?;
+    let task = format::compressor(&codec.try_to_string(env)?, levels.as_chunks().0)?;
+    Ok(task.map_or(0, |task| register(task, &Settings::default())))
 }
 
 fn is_busy(_: &mut Env, _: JClass, id: jlong) -> Result<jboolean> {

@@ -1,7 +1,8 @@
 //! The command line of `hadoop jar`, turned into named values for the launcher.
 //!
 //! A name with a dot in it is a setting of the job. A command with a second job has `then`, that
-//! job's name, and `then KEY` for each setting that differs there; an empty value removes it.
+//! job's name; `between`, the format that passes to it; and `then KEY` for each setting that differs
+//! there, which an empty value removes.
 
 mod line;
 mod out;
@@ -117,6 +118,8 @@ impl Named {
             let order = command.order_by.map_or(by.clone(), |order| format!("{order},{by}"));
             Order::parse(&order, &schema).map_err(|error| error.at("--order-by"))?;
             self.put("then", Some("sort"));
+            // Text would lose the types of the columns.
+            self.put("between", Some("sequence"));
             self.put("then ferrodoop.internal.group_fields", Some(command.by.len()));
             self.put("then ferrodoop.schema", Some(columns));
             self.put("then ferrodoop.by", Some(order));
@@ -134,6 +137,7 @@ impl Named {
                 self.flow("flow-sum", flow)?;
                 self.put("keep", keep_sums);
                 self.put("then", Some("flow-sort"));
+                self.put("between", Some("text"));
                 self.put("then ferrodoop.internal.group_fields", Some(1));
                 self.put("then ferrodoop.flow.columns", Some(""));
             }

@@ -40,7 +40,7 @@ struct Files {
     /// The kind of file to write [default: text, or jsonl for export]
     #[arg(long, help_heading = FILES, value_parser = ["text", "sequence", "jsonl", "bson", "parquet"])]
     format: Option<String>,
-    /// Compress the output; zstd is for Parquet, which takes snappy by default
+    /// Compress the output; Parquet takes snappy by default
     #[arg(long, help_heading = FILES, value_name = "CODEC", value_parser = ["gzip", "bzip2", "deflate", "snappy", "zstd"])]
     compress: Option<String>,
     /// Write JSON with bare numbers and readable dates
@@ -152,12 +152,15 @@ impl Named {
                 return refuse("--compress: Parquet takes snappy, gzip or zstd");
             }
             (codec, true) => self.put("ferrodoop.parquet.codec", codec),
-            (Some("zstd"), false) => return refuse("--compress zstd needs --format parquet"),
+            (Some("zstd"), false) if format == Some("sequence") => {
+                return refuse("--compress: a SequenceFile takes gzip, bzip2, deflate or snappy");
+            }
             (Some(codec), false) => {
                 let class = match codec {
                     "gzip" => "Gzip",
                     "bzip2" => "BZip2",
                     "snappy" => "Snappy",
+                    "zstd" => "ZStandard",
                     _ => "Default",
                 };
                 self.put("mapreduce.output.fileoutputformat.compress", Some(true));

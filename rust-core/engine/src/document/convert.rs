@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use bson::RawBsonRef as Bson;
+use bson::{DateTime, RawBsonRef as Bson};
 
 use super::json::{self, Form};
 use crate::record::{Field, Kind, Value, number};
@@ -124,4 +124,33 @@ fn convert_other(kind: Kind, truncate: bool, value: Bson<'_>) -> Result<Value<'_
         (Kind::Decimal, _) => Value::Bson(Bson::Decimal128(number::to_decimal(&text()?)?)),
         _ => return Err(mismatch(kind, value)),
     })
+}
+
+/// RFC 3339. Digits below a millisecond are cut here, since the crate would round up before 1970.
+pub fn parse_date(text: &str) -> Option<DateTime> {
+    let text = match text.split_once('.') {
+        Some((seconds, rest))
+            if let digits @ 4.. = rest.bytes().take_while(u8::is_ascii_digit).count() =>
+        {
+            Cow::Owned(format!("{seconds}.{}{}", &rest[..3], &rest[digits..]))
+        }
+        _ => Cow::Borrowed(text),
+    };
+    DateTime::parse_rfc3339_str(text).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_stays_within_its_millisecond() {
+        for (text, millis) in [
+            ("1969-12-31T23:59:59.9995Z", -1),
+            ("1970-01-01T01:00:00.0019999+01:00", 1),
+            ("1970-01-01T00:00:00.5Z", 500),
+        ] {
+            assert_eq!(parse_date(text), Some(DateTime::from_millis(millis)), "{text}");
+        }
+    }
 }

@@ -107,10 +107,8 @@ pub fn push(
     sink: &mut dyn Sink,
     report: &mut Report,
 ) -> Result<()> {
-    match decode(schema, document, |values| sink.push(mark, values)) {
-        Ok(pushed) => pushed.map(|()| report.counts.read += 1),
-        Err(reason) => report.reject_document(mark, reason, document),
-    }
+    let decoded = decode(schema, document, |values| sink.push(mark, values));
+    report.count(decoded, mark, || json::show(RawBsonRef::Document(document), Form::Canonical))
 }
 
 #[cfg(test)]

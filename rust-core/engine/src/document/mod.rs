@@ -52,6 +52,12 @@ pub(crate) fn check(document: &RawDocument) -> Result<()> {
     check_at(document, 0)
 }
 
+pub(crate) fn is_deeper(document: &RawDocument, levels: usize) -> bool {
+    // A level takes seven bytes or more.
+    document.as_bytes().len() > 7 * levels
+        && check_at(document, MAX_DEPTH - levels).is_err_and(|error| error == too_deep())
+}
+
 fn check_at(document: &RawDocument, depth: usize) -> Result<()> {
     let depth = deeper(depth)?;
     for element in elements::Elements::of(document) {
@@ -92,7 +98,7 @@ pub(crate) fn descend<'a>(mut value: RawBsonRef<'a>, path: &str) -> Result<Optio
 }
 
 #[inline(always)]
-fn find<'a>(document: &'a [u8], path: &str) -> Result<Option<RawBsonRef<'a>>> {
+pub(crate) fn find<'a>(document: &'a [u8], path: &str) -> Result<Option<RawBsonRef<'a>>> {
     let document = RawDocument::from_bytes(document)?;
     // A field whose own name has the dots comes first.
     match elements::named(document, path)? {

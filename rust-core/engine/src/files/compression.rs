@@ -33,11 +33,15 @@ pub fn is_plain(path: &str) -> bool {
     decoder(&ending(path)).is_none()
 }
 
-/// The file's name in lower case, without its folder or the ending of its compression.
-pub fn content_name(path: &str) -> String {
+/// The file's name, without its folder or the ending of its compression.
+pub fn stem(path: &str) -> &str {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let stem = name.rsplit_once('.').filter(|_| !is_plain(path)).map_or(name, |(stem, _)| stem);
-    stem.to_lowercase()
+    name.rsplit_once('.').filter(|_| !is_plain(path)).map_or(name, |(stem, _)| stem)
+}
+
+/// The same in lower case.
+pub fn content_name(path: &str) -> String {
+    stem(path).to_lowercase()
 }
 
 pub fn is_bzip2(path: &str) -> bool {
@@ -103,9 +107,9 @@ pub fn decompress(path: &str, input: Input) -> Result<Input> {
     }
 }
 
-/// The content of bytes that the Hadoop codec of this class has compressed.
-pub fn by_codec(class: &str, input: Input) -> Result<Input> {
-    let ending = match class.strip_prefix("org.apache.hadoop.io.compress.") {
+/// The ending of the files of a Hadoop codec, which is empty if the class is not known.
+pub fn ending_of_codec(class: &str) -> &str {
+    match class.strip_prefix("org.apache.hadoop.io.compress.") {
         Some("DefaultCodec" | "DeflateCodec") => "deflate",
         Some("GzipCodec") => "gz",
         Some("BZip2Codec") => "bz2",
@@ -113,9 +117,13 @@ pub fn by_codec(class: &str, input: Input) -> Result<Input> {
         Some("Lz4Codec") => "lz4",
         Some("ZStandardCodec") => "zst",
         _ => "",
-    };
+    }
+}
+
+/// The content of bytes that the Hadoop codec of this class has compressed.
+pub fn by_codec(class: &str, input: Input) -> Result<Input> {
     decode(
-        decoder(ending)
+        decoder(ending_of_codec(class))
             .ok_or_else(|| Error::Data(format!("the codec {class} is not supported")))?,
         input,
     )

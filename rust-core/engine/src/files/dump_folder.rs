@@ -3,17 +3,28 @@
 use std::collections::BTreeSet;
 
 use super::Piece;
-use super::compression::content_name;
+use super::compression::{content_name, stem};
 use crate::{Error, Result};
 
 /// The collection, if the file is named as a dump.
 fn collection(path: &str) -> Option<String> {
-    content_name(path).strip_suffix(".bson").map(String::from)
+    let (name, ending) = stem(path).rsplit_once('.')?;
+    ending.eq_ignore_ascii_case("bson").then(|| name.into())
 }
 
 pub fn is_metadata(path: &str) -> bool {
     let name = content_name(path);
     name.ends_with(".metadata.json") || name == "prelude.json"
+}
+
+/// A collection's name may start with the underscore that hides other files. So such a file is read if
+/// this one, which mongodump writes for the same collection, lies beside it.
+pub fn companion(name: &str) -> Option<String> {
+    let (plain, gzip) = name.strip_suffix(".gz").map_or((name, ""), |plain| (plain, ".gz"));
+    let other =
+        |[own, other]: [&str; 2]| Some(format!("{}{other}{gzip}", plain.strip_suffix(own)?));
+    let found = other([".bson", ".metadata.json"]).or_else(|| other([".metadata.json", ".bson"]));
+    found.filter(|_| name.starts_with('_'))
 }
 
 /// Leaves out what mongodump writes beside the user's collections. With `one_collection`, a folder
@@ -35,7 +46,7 @@ pub fn keep_documents(pieces: &mut Vec<Piece>, one_collection: bool) -> Result<(
         )));
     }
     let is_servers = |name: &str| {
-        let described = || paths().any(|other| content_name(other) == "oplog.metadata.json");
+        let described = || paths().any(|other| stem(other) == "oplog.metadata.json");
         name.starts_with("system.") || (name == "oplog" && !described())
     };
     let servers: BTreeSet<_> = names.iter().filter(|name| is_servers(name)).cloned().collect();

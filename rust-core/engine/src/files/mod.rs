@@ -4,6 +4,7 @@ mod blocks;
 mod bzip2;
 mod classes;
 mod compression;
+mod content;
 mod dump;
 mod dump_folder;
 mod open;
@@ -17,14 +18,16 @@ mod window;
 use std::io::{self, Read};
 
 pub(crate) use classes::Pair;
-pub use compression::{content_name, decompress, read_error};
-pub use dump_folder::is_metadata;
-pub(crate) use open::PARQUET;
+pub(crate) use compression::ending_of_codec;
+use compression::read_error;
+pub use compression::{content_name, decompress};
+pub use content::Holds;
+pub use dump_folder::{companion, is_metadata};
 pub use plan::{Piece, plan};
-pub(crate) use sequence::MAGIC as SEQUENCE;
 pub(crate) use source::ChunkReader;
 pub use source::FileSource;
-pub(crate) use window::{READ_SIZE, Window};
+pub(crate) use window::READ_SIZE;
+pub use window::Window;
 
 use crate::record::Schema;
 

@@ -1,19 +1,16 @@
-//! Tells what kind of file a chunk is in, and makes its reader.
+//! Makes the reader of a chunk, for the kind of file that it is in.
 
 use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::compression::{content_name, is_bzip2, is_plain, marked};
-use super::dump::{self, Dump};
-use super::sequence::{self, Sequence};
+use super::compression::{is_bzip2, is_plain, marked};
+use super::content::Content;
+use super::dump::Dump;
+use super::sequence::Sequence;
 use super::{Chunk, ChunkReader, Files, Input, Window, bzip2, decompress};
 use crate::text::{self, Layout, Options};
 use crate::{Error, Result};
-
-const ARCHIVE: &[u8] = b"\x6d\xe2\x99\x81";
-const GZIP: &[u8] = b"\x1f\x8b\x08";
-pub const PARQUET: &[u8] = b"PAR1\x15";
 
 /// Counts a file's bytes before they are decompressed, because splits are measured in those.
 struct Counted(Input, Arc<AtomicU64>);
@@ -35,13 +32,6 @@ pub struct Opening {
     pub fetched: Arc<AtomicU64>,
     /// How far into a compressed file's content the chunk goes.
     pub reach: u64,
-}
-
-enum Content {
-    Sequence,
-    Dump,
-    Json(Layout),
-    Text,
 }
 
 impl Opening {
@@ -69,38 +59,10 @@ impl Opening {
         Ok((Window::new(Box::new(blocks), 0), owned))
     }
 
-    fn content(&self, window: &mut Window) -> Result<Content> {
-        let (name, plain) = (content_name(&self.chunk.path), is_plain(&self.chunk.path));
-        let start = window.peek(1)?;
-        if start.starts_with(ARCHIVE) || (start.starts_with(GZIP) && !name.ends_with(".bson")) {
-            let gzip = if plain && start.starts_with(ARCHIVE) { "" } else { " --gzip" };
-            let what = if start.starts_with(GZIP) {
-                "it is compressed with gzip, so its name must end in .gz; if it is an archive of mongodump"
-            } else {
-                "it is an archive of mongodump"
-            };
-            return Err(Error::Data(format!(
-                "{what}; load it with `mongorestore --archive=FILE{gzip}` and read the collection, or dump that again with `mongodump --out DIR`"
-            )));
-        }
-        if start.starts_with(PARQUET) {
-            return Err(Error::Data("Parquet is written here, but is no job's input".into()));
-        }
-        if plain && start.starts_with(sequence::MAGIC) {
-            return Ok(Content::Sequence);
-        }
-        let layout = text::layout(&name, start);
-        Ok(if name.ends_with(".bson") || dump::starts_with_document(window)? {
-            Content::Dump
-        } else {
-            layout.map_or(Content::Text, Content::Json)
-        })
-    }
-
     /// The names in the file's header, if it is a table that has one.
     pub fn header(&self, options: &Options) -> Result<Option<String>> {
         let (mut lines, _) = self.lines(0)?;
-        match self.content(&mut lines)? {
+        match Content::of(&self.chunk.path, &mut lines)? {
             Content::Text => text::header_names(&mut lines, options),
             _ => Ok(None),
         }
@@ -114,7 +76,7 @@ impl Opening {
         }
         let plain = is_plain(path);
         let (mut lines, mut owned) = self.lines(0)?;
-        let sniffed = match self.content(&mut lines)? {
+        let sniffed = match Content::of(&self.chunk.path, &mut lines)? {
             Content::Sequence => {
                 let open = |offset| self.input(offset);
                 return Ok(Some(Box::new(Sequence::open(
@@ -123,6 +85,9 @@ impl Opening {
                     &*self.files,
                     open,
                 )?)));
+            }
+            Content::Parquet => {
+                return Err(Error::Data("Parquet is written here, but is no job's input".into()));
             }
             // The first chunk of such a file reads all of it.
             Content::Dump if !plain && *start > 0 => return Ok(None),

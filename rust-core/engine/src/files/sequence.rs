@@ -167,20 +167,14 @@ impl Sequence {
             return Err(corrupt("has a record that its classes did not write"));
         }
         let values = held.read(&self.record)?;
-        match self
-            .mapping
-            .decode(&values, |values| sink.push(Mark::in_file(row, &self.path), values))
-        {
-            Ok(pushed) => pushed.map(|()| report.counts.read += 1),
-            Err(reason) => {
-                let document = format::document(format::named(held.fields(), &values));
-                let saved = document.map_or_else(
-                    |_| hex::encode(&self.record),
-                    |whole| json::show(RawBsonRef::Document(&whole), Form::Canonical),
-                );
-                report.reject(Mark::in_file(row, &self.path), reason, saved.as_bytes())
-            }
-        }
+        let mark = Mark::in_file(row, &self.path);
+        let decoded = self.mapping.decode(&values, |values| sink.push(mark, values));
+        report.count(decoded, mark, || {
+            format::document(format::named(held.fields(), &values)).map_or_else(
+                |_| hex::encode(&self.record),
+                |whole| json::show(RawBsonRef::Document(&whole), Form::Canonical),
+            )
+        })
     }
 
     fn read_block(&mut self, offset: u64, sink: &mut dyn Sink, report: &mut Report) -> Result<()> {

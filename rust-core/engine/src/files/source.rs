@@ -22,6 +22,8 @@ pub trait ChunkReader: Send {
 /// A sample has this many stretches, of this many bytes.
 const STRETCHES: u64 = 400;
 const STRETCH_BYTES: u64 = 16 << 10;
+/// A stretch goes on in the next file, and a smaller file counts as this large, to limit how many it opens.
+const LEAST_FILE_BYTES: u64 = 4 << 10;
 const MOST_READ_THROUGH: u64 = 256 << 20;
 
 /// The records of a split of files.
@@ -73,26 +75,33 @@ impl FileSource {
             .filter(|chunk| !is_splittable(&chunk.path))
             .map(|chunk| chunk.length)
             .sum();
-        let gap =
-            (self.bytes_total / if slow { STRETCHES / 16 } else { STRETCHES }).max(STRETCH_BYTES);
+        let room = |chunk: &Chunk| chunk.length.max(LEAST_FILE_BYTES);
+        let gap = (chunks.iter().map(room).sum::<u64>()
+            / if slow { STRETCHES / 16 } else { STRETCHES })
+        .max(STRETCH_BYTES);
         self.thinning = (streams <= MOST_READ_THROUGH).then_some(gap / STRETCH_BYTES);
-        let (mut stretches, mut next) = (Vec::new(), 0);
+        let (mut stretches, mut next, mut left) = (Vec::new(), 0, 0_u64);
         for chunk in self.chunks {
             if self.thinning.is_some() && !is_splittable(&chunk.path) {
                 stretches.push(chunk);
                 continue;
             }
-            while next < chunk.length {
+            if left > 0 && is_plain(&chunk.path) {
+                stretches.push(Chunk { length: left.min(chunk.length), ..chunk.clone() });
+            }
+            left = left.saturating_sub(room(&chunk));
+            while next < room(&chunk) {
                 let start = if is_splittable(&chunk.path) { chunk.start + next } else { 0 };
                 let length = if is_plain(&chunk.path) { STRETCH_BYTES } else { gap };
                 stretches.push(Chunk {
                     path: chunk.path.clone(),
                     start,
-                    length: length.min(chunk.length - next),
+                    length: length.min(chunk.length.saturating_sub(next)),
                 });
+                left = (next + STRETCH_BYTES).saturating_sub(room(&chunk));
                 next += gap;
             }
-            next -= chunk.length;
+            next -= room(&chunk);
         }
         self.chunks = stretches.into_iter();
         self.options.sampling = true;

@@ -181,3 +181,17 @@ fn damage_to_bzip2_fails_whichever_chunk_has_it() {
         assert!(read_chunks("in.bz2", &file[..at], file.len() / 5, &[]).is_err(), "{at}");
     }
 }
+
+#[test]
+fn a_sample_takes_all_of_a_few_small_files_and_a_spread_of_many() {
+    let sampled = |files: usize| {
+        let (line, schema) = (b"{\"a\":1}\n", Schema::parse("a:int").unwrap());
+        let chunk = |n| Chunk { path: format!("{n}.json"), start: 0, length: line.len() as u64 };
+        let (content, settings) =
+            (std::sync::Arc::new(Memory(line[..].into())), Settings::default());
+        let chunks = (0..files).map(chunk).collect();
+        let source = FileSource::new(content, chunks, &schema, Dialect::Table, &settings);
+        drain(source.sampled(), &schema, 1, &settings).unwrap().0.len()
+    };
+    assert_eq!([5, 1600, 16_000].map(sampled), [5, 1600, 1600]);
+}

@@ -1,5 +1,6 @@
 //! The part of a file's content that a reader has in memory.
 
+use std::io::{self, BufRead, Read};
 use std::ops::Range;
 
 use super::{Input, read_error};
@@ -10,16 +11,17 @@ use crate::{Error, Result};
 pub const READ_SIZE: usize = 256 << 10;
 const FIRST_READ_SIZE: usize = 16 << 10;
 
+/// A buffered reader that can look ahead.
 pub struct Window {
     input: Input,
-    pub buffer: Vec<u8>,
+    pub(crate) buffer: Vec<u8>,
     /// The bytes of `buffer` that no record has taken yet.
-    pub unread: Range<usize>,
+    pub(crate) unread: Range<usize>,
     /// The offset of `buffer` in the file's content.
     base: u64,
-    pub ended: bool,
+    pub(crate) ended: bool,
     /// The most bytes that one record may have.
-    pub longest: usize,
+    pub(crate) longest: usize,
 }
 
 impl Window {
@@ -30,17 +32,17 @@ impl Window {
 
     /// The offset of the next record.
     #[inline(always)]
-    pub fn offset(&self) -> u64 {
+    pub(crate) fn offset(&self) -> u64 {
         self.base + self.unread.start as u64
     }
 
-    pub fn is_done(&self) -> bool {
+    pub(crate) fn is_done(&self) -> bool {
         self.ended && self.unread.is_empty()
     }
 
     /// What is unread, which is at least this many bytes unless the file ends first.
     #[inline(always)]
-    pub fn peek(&mut self, least: usize) -> Result<&[u8]> {
+    pub(crate) fn peek(&mut self, least: usize) -> Result<&[u8]> {
         while self.unread.len() < least && !self.ended {
             self.refill()?;
         }
@@ -48,12 +50,12 @@ impl Window {
     }
 
     #[inline(always)]
-    pub fn skip(&mut self, count: usize) {
+    pub(crate) fn skip(&mut self, count: usize) {
         self.unread.start += count;
     }
 
     /// Reads on, and forgets what was taken.
-    pub fn refill(&mut self) -> Result<()> {
+    pub(crate) fn refill(&mut self) -> Result<()> {
         self.buffer.copy_within(self.unread.clone(), 0);
         self.base = self.offset();
         self.unread = 0..self.unread.len();
@@ -61,7 +63,7 @@ impl Window {
     }
 
     /// Reads on, and keeps what was taken.
-    pub fn extend(&mut self) -> Result<()> {
+    pub(crate) fn extend(&mut self) -> Result<()> {
         if self.unread.len() > self.longest {
             return Err(Error::Data(format!(
                 "the line at offset {} is longer than {} MiB",
@@ -81,5 +83,25 @@ impl Window {
             self.ended = count == 0;
         }
         Ok(())
+    }
+}
+
+impl Read for Window {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.skip(count);
+        Ok(count)
+    }
+}
+
+impl BufRead for Window {
+    #[inline]
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.peek(1).map_err(io::Error::other)
+    }
+
+    #[inline]
+    fn consume(&mut self, count: usize) {
+        self.skip(count);
     }
 }

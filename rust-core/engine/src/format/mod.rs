@@ -1,13 +1,15 @@
 //! The forms in which records leave Rust: lines of text, pairs of Writables, or documents.
 
+mod compress;
 mod output;
 mod parquet;
 mod text;
 
 use bson::raw::CStr;
 use bson::{RawBsonRef as Bson, RawDocumentBuf};
+pub use compress::compressor;
 pub(crate) use output::Output;
-pub(crate) use parquet::{Codec, Columns, OnMisfit, Seen};
+pub(crate) use parquet::{Codec, Columns, OVERFLOW, OnMisfit, Seen};
 use serde::Deserialize;
 pub(crate) use text::{unescape, write_escaped, write_row};
 

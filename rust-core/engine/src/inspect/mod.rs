@@ -1,5 +1,6 @@
 //! What the `ferrodoop` command needs in order to look at a job's output.
 
+mod parquet;
 mod promises;
 mod receipt;
 
@@ -12,36 +13,13 @@ pub use receipt::Receipt;
 use crate::document::convert::convert;
 use crate::document::elements::Elements;
 use crate::document::json::{self, Form};
-use crate::files::{self, Chunk, Dialect, FileSource, Files};
+use crate::files::{Chunk, Dialect, FileSource, Files};
 use crate::format::{self, Seen};
 use crate::record::{Field, Kind, Schema, Value};
 use crate::report::Report;
 use crate::settings::{OnBadRecord, Settings};
 use crate::source::{Mark, Source};
-use crate::{Result, document};
-
-/// How a file holds its rows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
-    Lines,
-    /// A SequenceFile or a dump.
-    Records,
-    Parquet,
-}
-
-impl Holds {
-    /// Tells by the name, and by the first bytes of the file's content.
-    pub fn of(path: &str, start: &[u8]) -> Self {
-        let name = files::content_name(path);
-        if start.starts_with(files::PARQUET) || name.ends_with(".parquet") {
-            Self::Parquet
-        } else if start.starts_with(files::SEQUENCE) || name.ends_with(".bson") {
-            Self::Records
-        } else {
-            Self::Lines
-        }
-    }
-}
+use crate::{Result, document, text};
 
 /// One row of a job's output.
 #[derive(Clone, Copy)]
@@ -51,7 +29,7 @@ pub enum Row<'a> {
     Document(&'a RawDocument),
 }
 
-/// Visits the records of a SequenceFile or a dump. As `lines`, they are what a job would write as text.
+/// Visits the records of a file that has no lines. As `lines`, they are what a job would write as text.
 pub fn records<E: From<crate::Error>>(
     files: Arc<dyn Files>,
     chunk: Chunk,
@@ -77,6 +55,17 @@ pub fn records<E: From<crate::Error>>(
         more = source.read(&mut sink, &mut report);
     }
     failure.map_or_else(|| Ok(more.map(drop)?), Err)
+}
+
+/// The row in a line of a file of JSON, unless it is blank. Only as `lines` is it left unread.
+pub fn json_row<'a>(line: &'a [u8], lines: bool, bson: &'a mut Vec<u8>) -> Result<Option<Row<'a>>> {
+    let text = line.strip_prefix(text::BOM).unwrap_or(line).trim_ascii();
+    if text.is_empty() || lines {
+        return Ok((!text.is_empty()).then_some(Row::Line(text)));
+    }
+    bson.clear();
+    json::append_bson(text, bson)?;
+    Ok(Some(Row::Document(RawDocument::from_bytes(bson)?)))
 }
 
 /// The document that a line of JSON has.

@@ -3,9 +3,9 @@
 //! Text does not tell the number 12 from the string "12". So a row has a key for each way to read it, and
 //! takes the least that keeps the promises. Only if none does is the row out of place.
 
-use bson::{RawBinaryRef, RawDocument};
+use bson::{RawBinaryRef, RawDocument, rawdoc};
 
-use super::{Receipt, Row, parsed};
+use super::{Receipt, Row, parquet, parsed};
 use crate::document::convert::Cell;
 use crate::document::json;
 use crate::format::{self, Format};
@@ -32,8 +32,7 @@ pub struct Promises {
     partitioner: Option<Partitioner>,
     /// No key comes twice.
     grouped: bool,
-    /// Parquet has its own types, and may have a key in its overflow.
-    hides_keys: bool,
+    has_parquet: bool,
     /// A line may be a document.
     has_json: bool,
     has_tables: bool,
@@ -42,6 +41,18 @@ pub struct Promises {
     last: Option<Vec<u8>>,
     /// In words.
     pub told: String,
+}
+
+impl KeyField {
+    /// The encodings that the field may have had in a row of Parquet.
+    fn in_parquet(&self, row: &RawDocument) -> Option<Vec<Vec<u8>>> {
+        let encode = |original| {
+            let (held, mut bytes) = (rawdoc! { "v": original }, Vec::new());
+            let write = |value: Value| self.column.write(value, &mut bytes);
+            document::get(held.as_bytes(), "v", self.field.kind, write).ok().map(|()| bytes)
+        };
+        Some(parquet::originals(row, &self.field.name)?.into_iter().filter_map(encode).collect())
+    }
 }
 
 impl Promises {
@@ -84,7 +95,7 @@ impl Promises {
             partitioner,
             grouped,
             has_tables: header.is_some() && settings.format == Format::Text,
-            hides_keys: settings.format == Format::Parquet,
+            has_parquet: settings.format == Format::Parquet,
             has_json: whole_rows || settings.format == Format::Jsonl,
             numbers,
             part: 0,
@@ -99,7 +110,7 @@ impl Promises {
         self.last = self.last.take().filter(|_| self.partitioner.is_none());
     }
 
-    /// The encodings that a cell may stand for, in ascending order.
+    /// The encodings that a cell may stand for.
     fn readings(
         &self,
         KeyField { column, field, .. }: &KeyField,
@@ -154,15 +165,15 @@ impl Promises {
                 text::parse_cell(field, &plain, self.numbers).iter().map(Cell::value).for_each(add)
             }
         }
-        all.sort();
-        all.dedup();
         all
     }
 
     /// The keys that a row may have, in ascending order. Nothing if it does not show its key.
     fn keys(&self, row: Row, thorough: bool) -> Result<Option<Vec<Vec<u8>>>> {
         let line = match row {
-            _ if self.hides_keys => return Ok(None),
+            Row::Document(row) if self.has_parquet => {
+                return self.keys_from(|key| key.in_parquet(row));
+            }
             Row::Line(line) => line,
             Row::Document(document) => {
                 let mut bytes = Vec::new();
@@ -187,11 +198,22 @@ impl Promises {
 
     fn keys_of_cells(&self, line: &[u8], thorough: bool) -> Result<Option<Vec<Vec<u8>>>> {
         let cells: Vec<_> = line.split(|&byte| byte == b'\t').collect();
+        self.keys_from(|key| {
+            let cell = cells.get(key.place?);
+            Some(cell.map(|cell| self.readings(key, cell, thorough)).unwrap_or_default())
+        })
+    }
+
+    /// `read` gives the encodings that a field may have had, or nothing if the row does not show it.
+    fn keys_from(
+        &self,
+        read: impl Fn(&KeyField) -> Option<Vec<Vec<u8>>>,
+    ) -> Result<Option<Vec<Vec<u8>>>> {
         let mut keys = vec![Vec::new()];
         for key in &self.key {
-            let Some(place) = key.place else { return Ok(None) };
-            let readings =
-                cells.get(place).map(|cell| self.readings(key, cell, thorough)).unwrap_or_default();
+            let Some(mut readings) = read(key) else { return Ok(None) };
+            readings.sort();
+            readings.dedup();
             if readings.is_empty() {
                 return Err(Error::Data(format!(
                     "it has no {} that the job could have written",

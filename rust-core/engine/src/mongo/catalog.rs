@@ -14,6 +14,7 @@ pub struct Collection {
     pub uuid: Option<Binary>,
     pub collation: Collation,
     pub clustered: bool,
+    pub capped: bool,
 }
 
 /// The collection, if it exists. A view has the UUID of the collection that it reads.
@@ -64,6 +65,8 @@ async fn entry(
             Collation::Unknown
         },
         clustered: has("clusteredIndex") != Some(false),
+        capped: options
+            .is_some_and(|options| options.get_bool("capped").is_ok_and(|capped| capped)),
     };
     let below = match &collection.kind[..] {
         "timeseries" if collection.uuid.is_none() => Some(format!("system.buckets.{name}")),

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use bson::{Document, RawDocument, RawDocumentBuf, Timestamp};
+use bson::{Document, RawDocument, RawDocumentBuf, Timestamp, Utf8Lossy};
 use futures_util::TryStreamExt;
 use mongodb::action::Action;
 use mongodb::options::{ClientOptions, ReadPreference, SelectionCriteria};
@@ -118,7 +118,9 @@ impl Connection {
             .run_raw_command(command)
             .selection_criteria(self.criteria.clone())
             .session(&mut self.session);
-        within(self.timeout, &self.uri, run).await
+        let reply = within(self.timeout, &self.uri, run.as_raw()).await?;
+        // The server cuts a long value in a message anywhere, even within a character.
+        Ok(Utf8Lossy::<Document>::try_from(&*reply)?.0)
     }
 
     pub async fn cursor(

@@ -11,7 +11,7 @@ use super::connection::{Clock, Connection, Patience, runtime};
 use super::extent::{Extent, Origin};
 use super::query::Query;
 use super::split::Split;
-use super::{bounds, selective, storage};
+use super::{Uri, bounds, failure, selective, storage};
 use crate::settings::Settings;
 use crate::{Error, Result};
 
@@ -36,18 +36,8 @@ pub fn plan(settings: &Settings) -> Result<Vec<Split>> {
     // A snapshot reads the collections of one deployment at one time.
     let mut clocks = HashMap::new();
     for (index, uri) in (0..).zip(&settings.uris()?.0) {
-        all.extend(runtime()?.block_on(async {
-            let mut connection = Connection::open(uri, PATIENCE, None).await?;
-            let splits = plan_collection(
-                &mut connection,
-                settings,
-                index,
-                clocks.entry(&uri.hosts).or_default(),
-            )
-            .await;
-            connection.close().await;
-            splits
-        })?);
+        let clock = clocks.entry(&uri.hosts).or_default();
+        all.extend(runtime()?.block_on(persist(uri, settings, index, clock))?);
     }
     let (counted, mut rows) = (all.iter().all(|split| split.first_row.is_some()), 0);
     for (index, split) in (0..).zip(&mut all) {
@@ -56,6 +46,33 @@ pub fn plan(settings: &Settings) -> Result<Vec<Split>> {
         rows += split.rows;
     }
     Ok(all)
+}
+
+/// Plans a collection, through lost connections and elections. Until a server has answered, a failure
+/// is more likely a wrong address, and is final.
+async fn persist(
+    uri: &Uri,
+    settings: &Settings,
+    index: u32,
+    clock: &mut Option<Clock>,
+) -> Result<Vec<Split>> {
+    let (mut answered, mut failing, mut failures) = (false, None, 0);
+    loop {
+        let attempt = async {
+            let mut connection = Connection::open(uri, PATIENCE, None).await?;
+            let splits =
+                plan_collection(&mut connection, settings, index, clock, &mut answered).await;
+            connection.close().await;
+            splits
+        };
+        let cause = match attempt.await {
+            Err(Error::Lost(cause)) if answered => cause,
+            splits => return splits,
+        };
+        let tried = failing.get_or_insert_with(Instant::now).elapsed();
+        failures += 1;
+        tokio::time::sleep(failure::pause(&cause, tried, failures, settings.retry_time())?).await;
+    }
 }
 
 /// The primary's account of itself, or another member's if it does not answer soon. A new client
@@ -79,6 +96,7 @@ async fn plan_collection(
     settings: &Settings,
     index: u32,
     clock: &mut Option<Clock>,
+    answered: &mut bool,
 ) -> Result<Vec<Split>> {
     let uri = connection.uri.clone();
     // The primary has the latest time, and knows of a collection that a secondary has yet to get.
@@ -87,6 +105,7 @@ async fn plan_collection(
         ReadPreference::PrimaryPreferred { options: None }.into(),
     );
     let hello = greet_primary(connection).await?;
+    *answered = true;
     let missing = || Error::Data(format!("the collection {uri} does not exist at {}", uri.hosts));
     let collection = catalog::look_up(connection).await?.ok_or_else(missing)?;
     // This reaches every shard, so the time after it is later than any write that has ended.

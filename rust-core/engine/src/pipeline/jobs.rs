@@ -1,5 +1,7 @@
 //! The built-in jobs, as pipelines.
 
+use std::collections::HashSet;
+
 use super::Pipeline;
 use crate::aggregate::{Function, Functions, Operation};
 use crate::files::Dialect;
@@ -149,7 +151,21 @@ impl Pipeline {
             Format::Sequence if logs => Writer::Pairs,
             _ => Writer::Documents,
         };
-        if settings.format == Format::Mongodb && Target::new(settings)?.is_by_id() {
+        let mut names = HashSet::new();
+        if pipeline.writer == Writer::Documents
+            && let Some(field) = pipeline.output.iter().find(|field| !names.insert(&field.name))
+        {
+            return Err(Error::Usage(format!(
+                "the result has two columns named {}, and a document can hold only one; write text",
+                field.name
+            )));
+        }
+        let target =
+            (settings.format == Format::Mongodb).then(|| Target::new(settings)).transpose()?;
+        if let Some(target) = &target {
+            target.check_columns(pipeline.output.iter().map(|field| &field.name))?;
+        }
+        if target.is_some_and(|target| target.is_by_id()) {
             // A job that orders groups is told how many fields they have.
             let groups = if pipeline.functions.is_some() {
                 pipeline.shown.len()

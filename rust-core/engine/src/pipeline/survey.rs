@@ -23,6 +23,11 @@ fn needs_columns(settings: &Settings) -> bool {
     settings.format == Format::Parquet && settings.parquet_columns.is_none()
 }
 
+/// Hadoop keeps settings as XML, which lacks two characters that JSON's strings may have bare.
+fn for_xml(names: &str) -> String {
+    names.replace('\u{fffe}', "\\ufffe").replace('\u{ffff}', "\\uffff")
+}
+
 impl Pipeline {
     /// The settings that the job must have in Hadoop too.
     pub fn decided(&self, settings: &Settings) -> Vec<[String; 2]> {
@@ -64,7 +69,7 @@ impl Pipeline {
         if self.schema.has_root() && !self.copies() {
             found.push([
                 "ferrodoop.internal.header".into(),
-                source().first_header()?.unwrap_or_default(),
+                for_xml(&source().first_header()?.unwrap_or_default()),
             ]);
         }
         Ok(found)
@@ -98,7 +103,7 @@ impl Pipeline {
         ];
         let mut found = vec![cuts];
         if needs_columns(settings) {
-            found.push(["ferrodoop.parquet.schema".into(), seen.columns().to_string()]);
+            found.push(["ferrodoop.parquet.schema".into(), for_xml(&seen.columns().to_string())]);
             found.push(["ferrodoop.internal.inferred".into(), "true".into()]);
         }
         Ok(found)

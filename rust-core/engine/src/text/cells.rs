@@ -6,7 +6,7 @@ use bson::oid::ObjectId;
 use bson::{DateTime, RawBsonRef as Bson};
 use serde::Deserialize;
 
-use crate::document::convert::{Cell, convert};
+use crate::document::convert::{Cell, convert, parse_date};
 use crate::document::json;
 use crate::error::wrong;
 use crate::fast::{self, digits};
@@ -93,9 +93,7 @@ fn scientific(text: &str) -> Option<f64> {
 /// ISO 8601. A time with no zone is in UTC, and a date alone is its midnight.
 fn date(text: &str) -> Option<DateTime> {
     let text = text.replacen(' ', "T", 1);
-    ["", "Z", ":00Z", "T00:00:00Z"]
-        .iter()
-        .find_map(|rest| DateTime::parse_rfc3339_str(format!("{text}{rest}")).ok())
+    ["", "Z", ":00Z", "T00:00:00Z"].iter().find_map(|rest| parse_date(&format!("{text}{rest}")))
 }
 
 /// A value of a declared kind from its text.

@@ -18,10 +18,13 @@ pub enum Layout {
     Free,
 }
 
+pub fn is_named_json(name: &str) -> bool {
+    [".json", ".jsonl", ".ndjson"].iter().any(|ending| name.ends_with(ending))
+}
+
 /// How a file that starts with these bytes has its documents, if it is JSON.
 pub fn layout(name: &str, start: &[u8]) -> Option<Layout> {
     let text = start.strip_prefix(BOM).unwrap_or(start).trim_ascii_start();
-    let named = [".json", ".jsonl", ".ndjson"].iter().any(|ending| name.ends_with(ending));
     let second = text.get(1..).and_then(|rest| rest.trim_ascii_start().first());
     match (text.first(), second) {
         (Some(b'['), Some(b'{' | b']')) => Some(Layout::Free),
@@ -37,7 +40,7 @@ pub fn layout(name: &str, start: &[u8]) -> Option<Layout> {
         }
         // Text that is no table is refused as such.
         (Some(0xff | 0xfe), _) => None,
-        _ => named.then_some(Layout::Lines),
+        _ => is_named_json(name).then_some(Layout::Lines),
     }
 }
 
@@ -143,13 +146,9 @@ impl ChunkReader for Free {
             let mark = Mark::in_file(self.window.offset(), &self.path);
             let Some(length) = length.map_err(|error| error.at(mark))? else { return Ok(false) };
             let text = &self.window.peek(length)?[..length];
-            match self.documents.decode(text, |values| sink.push(mark, values)) {
-                Ok(pushed) => pushed.map(|()| report.counts.read += 1)?,
-                Err(reason) => {
-                    let spaced = |&byte: &u8| if b"\r\n".contains(&byte) { b' ' } else { byte };
-                    report.reject(mark, reason, &text.iter().map(spaced).collect::<Vec<_>>())?;
-                }
-            }
+            let decoded = self.documents.decode(text, |values| sink.push(mark, values));
+            let spaced = |&byte: &u8| if b"\r\n".contains(&byte) { b' ' } else { byte };
+            report.count(decoded, mark, || text.iter().map(spaced).collect::<Vec<_>>())?;
             self.window.skip(length);
             if self.window.offset() > self.last {
                 return Ok(false);

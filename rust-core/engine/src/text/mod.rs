@@ -17,6 +17,7 @@ mod tests;
 
 pub(crate) use cells::{DecimalMark, Numbers, parse as parse_cell, parse_typed};
 pub(crate) use header::place;
-pub(crate) use json::{Free, Layout, layout};
+pub(crate) use json::{Free, Layout, is_named_json, layout};
 pub(crate) use layout::Columns;
+pub(crate) use lines::BOM;
 pub(crate) use reader::{Options, Sniffed, header_names, sniff};

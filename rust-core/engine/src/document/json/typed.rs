@@ -7,6 +7,7 @@ use bson::{DateTime, Decimal128, RawBsonRef as Bson, RawDocument, Uuid};
 use smallvec::SmallVec;
 
 use super::{Form, show};
+use crate::document::convert::parse_date;
 use crate::document::elements::Elements;
 use crate::document::tag;
 use crate::error::quoted;
@@ -100,9 +101,9 @@ fn regex(pattern: &str, options: &str) -> Option<(u8, Body)> {
 
 /// Older tools write a zone as `-0700`.
 fn date(text: &str) -> Option<i64> {
-    let parsed = DateTime::parse_rfc3339_str(text).ok().or_else(|| {
+    let parsed = parse_date(text).or_else(|| {
         let (start, minutes) = text.split_at_checked(text.len().checked_sub(2)?)?;
-        DateTime::parse_rfc3339_str(format!("{start}:{minutes}")).ok()
+        parse_date(&format!("{start}:{minutes}"))
     });
     parsed.map(DateTime::timestamp_millis)
 }

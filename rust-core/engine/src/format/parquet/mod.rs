@@ -29,7 +29,7 @@ use crate::report::Report;
 use crate::settings::Settings;
 use crate::{Error, Result};
 
-const OVERFLOW: &str = "_overflow";
+pub(crate) const OVERFLOW: &str = "_overflow";
 
 /// Rows go to the encoders together once their documents have this many bytes.
 const BATCH_BYTES: usize = 512 << 10;

@@ -1,5 +1,6 @@
 //! Documents that go to the server together, and the operations that write them.
 
+use std::collections::HashSet;
 use std::fmt::{Display, Write};
 use std::ops::Range;
 
@@ -96,6 +97,11 @@ impl Batch {
     }
 }
 
+fn repeats_a_name(document: &RawDocument) -> bool {
+    let mut names = HashSet::new();
+    Elements::of(document).flatten().any(|element| !names.insert(element.name))
+}
+
 /// The statement that replaces or updates by the document's key. Nothing in it is read as an operator.
 pub fn upsert(target: &Target, document: &RawDocument) -> Result<RawDocumentBuf> {
     let mut filter = RawDocumentBuf::new();
@@ -132,6 +138,11 @@ pub fn upsert(target: &Target, document: &RawDocument) -> Result<RawDocumentBuf>
     match (target.mode, Elements::of(document).flatten().all(|element| is_plain(element.name))) {
         (Mode::Update, true) => {
             statement.append(name, rawdoc! { "$set": RawBsonRef::Document(document) })
+        }
+        (Mode::Update, false) if repeats_a_name(document) => {
+            return Err(Error::Data(
+                "it has two fields of one name, and an update would drop one".into(),
+            ));
         }
         (Mode::Update, false) => statement.append(
             name,

@@ -22,9 +22,12 @@ use crate::format::Output;
 use crate::report::Report;
 use crate::settings::Settings;
 use crate::source::shown_id;
-use crate::{Error, Result};
+use crate::{Error, Result, document};
 
 const BATCH_BYTES: usize = 2 << 20;
+
+/// The server refuses a whole command of over 200 levels, and a command puts some around a document.
+const DEEPEST: usize = 190;
 
 /// The batch that the server has, and the one that waits for it.
 const AHEAD: usize = 2;
@@ -111,6 +114,11 @@ impl Output for Writer {
         _: &mut Vec<u8>,
         report: &mut Report,
     ) -> Result<()> {
+        if document::is_deeper(document, DEEPEST) {
+            let why =
+                format!("it is nested over {DEEPEST} levels deep, which MongoDB does not store");
+            return report.reject_document(place, Error::Data(why), document);
+        }
         let lead = match find_id(document)? {
             Some(id) => Lead::Own(id),
             None if !self.target.is_by_id() => Lead::None,

@@ -59,6 +59,8 @@ pub struct Sender {
     /// Documents may be there already, so it looks before it inserts.
     wary: bool,
     keeps_timestamps: bool,
+    /// How keys are compared, once the server has been asked.
+    collation: Option<Option<RawDocumentBuf>>,
     ids: Ids,
     /// Nothing beyond the present batch is left of an attempt that wrote something else.
     cleared: bool,
@@ -75,6 +77,7 @@ impl Sender {
             connection: None,
             wary: ids.is_retry,
             keeps_timestamps: true,
+            collation: None,
             ids,
             cleared: !ids.is_retry,
         }
@@ -260,10 +263,17 @@ impl Sender {
         items: Vec<usize>,
         outcome: &mut Outcome,
     ) -> Result<()> {
+        if self.collation.is_none() {
+            let target = self.target.clone();
+            self.collation = Some(target.collation(self.connection().await?).await?);
+        }
         let (mut list, mut sent) = (RawArrayBuf::new(), Vec::new());
         for item in items {
             match upsert(&self.target, batch.document(item)?) {
-                Ok(statement) => {
+                Ok(mut statement) => {
+                    if let Some(Some(collation)) = &self.collation {
+                        statement.append(cstr!("collation"), collation);
+                    }
                     list.push(statement);
                     sent.push(item);
                 }

@@ -113,12 +113,58 @@ impl Target {
         })
     }
 
+    /// Those that let a key be there only once.
+    async fn unique_indexes(&self, connection: &mut Connection) -> Result<Vec<RawDocumentBuf>> {
+        let mut indexes =
+            connection.all(rawdoc! { "listIndexes": &self.uri.collection[..] }).await?;
+        indexes.retain(|index| {
+            let mut fields = index.get_document("key").into_iter().flatten().flatten();
+            index.get_bool("unique").is_ok_and(|unique| unique)
+                && fields.all(|(path, _)| self.key.iter().any(|own| own == path.as_str()))
+        });
+        Ok(indexes)
+    }
+
+    /// Keys are equal if their unique index says so, whose collation may not be the collection's. Of
+    /// several such indexes, one that compares bytes counts.
+    pub(super) async fn collation(
+        &self,
+        connection: &mut Connection,
+    ) -> Result<Option<RawDocumentBuf>> {
+        if self.key.iter().any(|path| path == "_id")
+            || catalog::look_up(connection).await?.is_none()
+        {
+            return Ok(None);
+        }
+        let indexes = self.unique_indexes(connection).await?;
+        let collations = indexes.iter().map(|index| index.get_document("collation").ok());
+        let strictest = collations.min_by_key(Option::is_some);
+        Ok(strictest
+            .map(|own| own.map_or_else(|| rawdoc! { "locale": "simple" }, ToOwned::to_owned)))
+    }
+
+    /// Refuses a key that names one of these columns as if its dots made a path.
+    pub(crate) fn check_columns<'a>(
+        &self,
+        mut names: impl Iterator<Item = &'a String>,
+    ) -> Result<()> {
+        names.find(|name| name.contains('.') && self.key.contains(name)).map_or(Ok(()), |name| {
+            Err(Error::Usage(format!(
+                "--key: the column {name} has a dot in its name, which MongoDB would take for a path; \
+                 without --key, a group is its row's _id"
+            )))
+        })
+    }
+
     async fn prepare_on(&self, connection: &mut Connection) -> Result<()> {
         let (uri, name) = (&self.uri, &self.uri.collection[..]);
         match catalog::look_up(connection).await? {
             Some(found) if found.kind != "collection" => Err(Error::Data(format!(
                 "{uri} is a {}, which has no unique _id, so a retry could add a document twice",
                 found.kind.replace("timeseries", "time series")
+            ))),
+            Some(found) if found.capped => Err(Error::Data(format!(
+                "{uri} is capped, so the server would remove documents to make room for others"
             ))),
             _ if self.key.iter().any(|path| path == "_id") => Ok(()),
             None => {
@@ -131,15 +177,7 @@ impl Target {
                 connection.command(command).await.map(drop)
             }
             Some(_) => {
-                let indexes = connection.all(rawdoc! { "listIndexes": name }).await?;
-                let serves = |index: &RawDocumentBuf| {
-                    let fields = index.get_document("key").into_iter().flatten().flatten();
-                    index.get_bool("unique").is_ok_and(|unique| unique)
-                        && fields
-                            .into_iter()
-                            .all(|(path, _)| self.key.iter().any(|own| own == path.as_str()))
-                };
-                if !indexes.iter().any(serves) {
+                if self.unique_indexes(connection).await?.is_empty() {
                     log::warn!(
                         "{uri} has no unique index on {}: writes may be slow, and two tasks may add one key twice",
                         self.key.join(", ")

@@ -10,8 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -37,8 +35,6 @@ import org.apache.hadoop.util.StringUtils;
  * it, and starts a process for each local file.
  */
 public final class Listing {
-  private static final Pattern OF_DUMP = Pattern.compile("(_.*)\\.(bson|metadata\\.json)(\\.gz|)");
-
   private final Configuration conf;
   private final List<FileStatus> roots = new ArrayList<>();
   private final PathFilter filter;
@@ -76,16 +72,22 @@ public final class Listing {
     if (fs.exists(path)) {
       return Collections.singletonList(fs.getFileStatus(path));
     }
-    FileStatus[] matches = fs.globStatus(path, this::isWanted);
+    FileStatus[] matches;
+    try {
+      matches = fs.globStatus(path, this::isWanted);
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException(
+          "Hadoop cannot match " + path + " where a name has a colon; name the folder instead");
+    }
     if (matches == null) {
       throw new BadInputException("the input " + path + " does not exist");
     }
     List<String> typed = Arrays.asList(fs.makeQualified(path).toString().split("/", -1));
     List<FileStatus> shown = new ArrayList<>();
     for (FileStatus match : matches) {
-      if (isOfDump(match.getPath())
-          || Stream.of(match.getPath().toString().split("/", -1))
-              .allMatch(name -> !isHidden(name) || typed.contains(name))) {
+      Path folder = match.getPath().getParent();
+      if (Stream.of(String.valueOf(folder).split("/", -1))
+          .allMatch(name -> !isHidden(name) || typed.contains(name))) {
         shown.add(match);
       }
     }
@@ -110,19 +112,11 @@ public final class Listing {
     return (!isHidden(path.getName()) || isOfDump(path)) && (filter == null || filter.accept(path));
   }
 
-  /**
-   * A collection's name may start with an underscore, and mongodump describes each in a second
-   * file.
-   */
+  /** Whether a hidden name is that of a collection's file. */
   private boolean isOfDump(Path path) {
-    Matcher name = OF_DUMP.matcher(path.getName());
-    if (!name.matches()) {
-      return false;
-    }
-    String other = name.group(2).equals("bson") ? ".metadata.json" : ".bson";
     try {
-      return path.getFileSystem(conf)
-          .exists(new Path(path.getParent(), name.group(1) + other + name.group(3)));
+      String other = isHidden(path.getName()) ? Planner.companionOf(path.getName()) : "";
+      return !other.isEmpty() && path.getFileSystem(conf).exists(new Path(path.getParent(), other));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -167,6 +161,10 @@ public final class Listing {
       for (FileStatus child : fs.listStatus(entry.getPath(), this::isWanted)) {
         addLocal(fs, child, files);
       }
+    } else if (!file.isFile()) {
+      // It has no length, and would pass for empty.
+      throw new BadInputException(
+          "the input " + file + " is a pipe or a device; save its content as a file first");
     } else {
       // A link and its target are one file.
       files.putIfAbsent(file.getCanonicalPath(), entry);

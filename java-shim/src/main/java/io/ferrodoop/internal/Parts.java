@@ -31,6 +31,10 @@ public final class Parts {
         format.getDefaultWorkFile(
             attempt, codec == null ? ending : ending + codec.getDefaultExtension());
     OutputStream out = file.getFileSystem(conf).create(file, false);
-    return codec == null ? out : codec.createOutputStream(out);
+    if (codec == null) {
+      return out;
+    }
+    Task compressor = Task.compressor(attempt, codec.getClass());
+    return compressor == null ? codec.createOutputStream(out) : new Compressing(compressor, out);
   }
 }

@@ -28,6 +28,12 @@ public final class Planner {
     return redact(uri);
   }
 
+  /** The file that shows a hidden one beside it to be a dump's, or an empty name. */
+  static String companionOf(String name) throws IOException {
+    NativeLibrary.load();
+    return companion(name);
+  }
+
   /** Refuses wrong settings for a built-in job, and sets its format and the number of its parts. */
   public static void checkSettings(JobContext job) throws IOException {
     keep(job, check(Settings.of(job), job.getConfiguration().get(Settings.JOB)));
@@ -85,6 +91,8 @@ public final class Planner {
   private static native String[] parse(String[] arguments) throws IOException;
 
   private static native String redact(String uri) throws IOException;
+
+  private static native String companion(String name) throws IOException;
 
   private static native String[] check(String[] settings, String job) throws IOException;
 

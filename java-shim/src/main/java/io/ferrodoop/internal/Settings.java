@@ -89,6 +89,11 @@ public final class Settings {
     return startingWith(conf, "ferrodoop.").toArray(new String[0]);
   }
 
+  /** Hadoop's settings for its codecs. */
+  static String[] ofCodecs(Configuration conf) {
+    return startingWith(conf, "zlib.", "bzip2.", "io.compression.").toArray(new String[0]);
+  }
+
   private static List<String> startingWith(Configuration conf, String... starts) {
     List<String> pairs = new ArrayList<>();
     for (Map.Entry<String, String> setting : conf) {

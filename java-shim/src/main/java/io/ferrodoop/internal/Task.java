@@ -3,7 +3,9 @@ package io.ferrodoop.internal;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.List;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapreduce.Counter;
 import org.apache.hadoop.mapreduce.InputSplit;
@@ -17,12 +19,13 @@ public final class Task implements Closeable {
 
   private static final byte[] NOTHING = new byte[0];
 
-  private static volatile String[] countNames;
+  private static volatile List<String> countNames;
 
   private final long id;
   private final Inputs inputs;
   private final TaskAttemptContext context;
-  private final String goodCount;
+  private final int goodCount;
+  private final int idsCount;
   private final Counter peak;
   private final RejectedFile rejected;
   private byte[] output = NOTHING;
@@ -44,9 +47,18 @@ public final class Task implements Closeable {
     this.id = id;
     this.inputs = inputs;
     this.context = context;
+    idsCount = names().indexOf("IDS_GENERATED");
     // Where maps write the output, they learn only then which of their records are good.
-    goodCount = context.getNumReduceTasks() > 0 ? "RECORDS_READ" : "RECORDS_WRITTEN";
+    goodCount =
+        names().indexOf(context.getNumReduceTasks() > 0 ? "RECORDS_READ" : "RECORDS_WRITTEN");
     peak = context.getCounter(COUNTERS, "NATIVE_PEAK_BYTES");
+  }
+
+  private static List<String> names() throws IOException {
+    if (countNames == null) {
+      countNames = Arrays.asList(countNames());
+    }
+    return countNames;
   }
 
   public static Task mongoRecords(TaskAttemptContext context, byte[] split, RecordType type)
@@ -95,6 +107,13 @@ public final class Task implements Closeable {
   static Task toDump(TaskAttemptContext context) throws IOException {
     return new Task(
         openWriter(Settings.ofOutput(context, ""), classes(context), false), null, context);
+  }
+
+  /** Null if Rust does not have the codec. */
+  static Task compressor(TaskAttemptContext context, Class<?> codec) throws IOException {
+    NativeLibrary.load();
+    long id = openCompressor(codec.getName(), Settings.ofCodecs(context.getConfiguration()));
+    return id == 0 ? null : new Task(id, null, context);
   }
 
   private static Inputs files(TaskAttemptContext context, InputSplit split) {
@@ -153,18 +172,15 @@ public final class Task implements Closeable {
     }
     copyOutput(id, output);
     rejected.write(takeRejected(id));
-    countNames = countNames == null ? countNames() : countNames;
     long[] counts = takeCounts(id);
     for (int i = 0; i < counts.length; i++) {
-      Counter counter = counts[i] == 0 ? null : context.getCounter(COUNTERS, countNames[i]);
+      Counter counter = counts[i] == 0 ? null : context.getCounter(COUNTERS, names().get(i));
       if (counter != null) {
         counter.increment(counts[i]);
       }
-      generatedIds += countNames[i].equals("IDS_GENERATED") ? counts[i] : 0;
-      if (countNames[i].equals(goodCount)) {
-        rejected.noteGood(counts[i]);
-      }
     }
+    generatedIds += counts[idsCount];
+    rejected.noteGood(counts[goodCount]);
     if (peak != null) {
       peak.setValue(Math.max(peak.getValue(), peakBytes()));
     }
@@ -216,6 +232,8 @@ public final class Task implements Closeable {
 
   private static native long openWriter(String[] settings, Object classes, boolean collection)
       throws IOException;
+
+  private static native long openCompressor(String codec, String[] levels) throws IOException;
 
   private static native boolean isBusy(long id) throws IOException;
 

@@ -75,8 +75,7 @@ final class Command {
     } else {
       between = launcher.scratch(WholeCommitter.beside(out, UUID.randomUUID().toString()));
       before.setBoolean(FileOutputFormat.COMPRESS, false);
-      // Text would lose the types of an aggregate's columns.
-      before.set(Settings.FORMAT, named.get("job").equals("aggregate") ? "sequence" : "text");
+      before.set(Settings.FORMAT, named.get("between"));
       if (Settings.isLocal(conf)) {
         Tuning.prefer(before, MRJobConfig.NUM_REDUCES, Tuning.localSlots());
       }

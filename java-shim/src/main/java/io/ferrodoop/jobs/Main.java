@@ -63,6 +63,7 @@ public final class Main extends Configured implements Tool {
     // Hadoop reads mapred-site.xml, which names the framework, only once a JobConf is made.
     if (Settings.isLocal(new JobConf(conf))) {
       Tuning.prefer(conf, "fs.file.impl", LocalDisk.class.getName());
+      Tuning.prefer(conf, "file.bytes-per-checksum", 32 << 10);
     }
     try (Launcher launcher = new Launcher(conf, diagnosis)) {
       for (Job job : new Command(named, conf, launcher).jobs()) {

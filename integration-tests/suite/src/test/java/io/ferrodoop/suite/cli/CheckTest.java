@@ -126,7 +126,8 @@ class CheckTest {
         "flow-sum --reducers 3 --format bson | 3 parts; each row is in its part",
         "flow-sort --reducers 3 --format jsonl | 3 parts; the rows are in order",
         "flow-sort --by-prefix | 4 parts; each row is in its part",
-        "flow-sum --reducers 2 --format parquet | 2 parts; the order was not checked"
+        "flow-sum --reducers 2 --format parquet | 2 parts; each row is in its part",
+        "flow --reducers 2 --format parquet | 2 parts; the rows are in order"
       })
   void passesTheFlowJobs(String command, String told) throws Exception {
     Path out = Cli.job(command, command.startsWith("flow-sort") ? sums : logs);
@@ -165,6 +166,64 @@ class CheckTest {
     String command = "aggregate --by in.b --count --max a --order-by max_a:desc,count --reducers 2";
     assertThat(Cli.out("check", Cli.job(command, collection, "--format", format)))
         .contains("the rows are in order by max_a:desc, count, in.b");
+  }
+
+  /** Whichever type gets the column, the others are in the overflow. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"string", "int", "double", "decimal(38,2)", "objectid", "uuid", "json", "date"})
+  void passesParquetWhoseKeysHaveMixedTypes(String type) throws Exception {
+    String scalars = "{\"a\": {\"$not\": {\"$type\": [\"object\", \"array\"]}}}";
+    for (String command : List.of("aggregate --by a --count", "sort --by a:desc")) {
+      String[] options = {"--query", scalars, "-Dferrodoop.parquet.schema=a:" + type};
+      Path out = Cli.job(command + " --reducers 3 --format parquet", collection, options);
+      assertThat(Cli.out("check", out)).contains("3 parts", "in order by a");
+    }
+  }
+
+  @Test
+  void saysThatParquetsStructsHideTheirOrder() throws Exception {
+    assertThat(Cli.out("check", Cli.job("sort --by in --format parquet", collection)))
+        .contains("the order was not checked");
+  }
+
+  @Test
+  void findsParquetInAnotherOrderThanWasPromised() throws Exception {
+    Path out = Cli.job("sort --by n --format parquet", collection);
+    Path receipt = Cluster.hdfs().globStatus(new Path(out, "_RECEIPT0*"))[0].getPath();
+    Cluster.hdfs().rename(receipt, new Path(out, receipt.getName().replace("~by~n", "~by~age")));
+    Cli.run("check", out).fails(1, "row 91", "belongs before");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"export", "sort --by n --format jsonl"})
+  void findsADamagedLineOfJson(String command) throws Exception {
+    Path out = Cli.job(command, collection);
+    edit(Cli.parts(out).get(0), rows -> rows.set(4, rows.get(4).replace(':', ';')));
+    Cli.run("check", out).fails(1, "00000.jsonl", "line 5");
+  }
+
+  @Test
+  void damagedParquetNeverCrashesIt(@TempDir java.nio.file.Path folder) throws Exception {
+    String lines =
+        IntStream.range(1, 11).mapToObj("{\"_id\":%d}\n"::formatted).collect(Collectors.joining());
+    Path out = Cli.job("export --format parquet", Cli.file("a.json", lines));
+    byte[] whole;
+    try (var in = Cluster.hdfs().open(Cli.parts(out).get(0))) {
+      whole = in.readAllBytes();
+    }
+    List<Integer> statuses = new ArrayList<>();
+    for (int at = 0; at < whole.length; at++) {
+      byte[] damaged = whole.clone();
+      damaged[at] ^= 4;
+      Run run =
+          Run.withoutCluster(Cli.BINARY, "cat", Files.write(folder.resolve("a.parquet"), damaged));
+      if (run.status() != 0) {
+        run.fails(1, "a.parquet");
+      }
+      statuses.add(run.status());
+    }
+    assertThat(statuses).contains(1);
   }
 
   @Test

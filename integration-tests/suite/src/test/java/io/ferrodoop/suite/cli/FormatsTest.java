@@ -139,6 +139,7 @@ class FormatsTest {
         "jsonl --compress bzip2",
         "jsonl --compress deflate",
         "jsonl --compress snappy",
+        "jsonl --compress zstd",
         "bson",
         "bson --compress gzip",
         "parquet",

@@ -71,6 +71,18 @@ class FaultsTest extends EachKindOfSplit {
     assertThat(read.gives(collection).counter("RESUMES")).isEqualTo(1);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"listCollections", "aggregate", "explain"})
+  void planningGoesOnAfterALostConnection(String command) throws Exception {
+    collection.insertMany(Ids.mixed(1_000, 0));
+    String failPoint =
+        "{configureFailPoint: 'failCommand', mode: {times: 2}, data: {failCommands: ['%s'], appName: 'ferrodoop', closeConnection: true}}";
+    long before = server.admin(failPoint.formatted(command)).get("count", Number.class).longValue();
+    read(uri("c")).run().gives(collection);
+    Document after = server.admin("{configureFailPoint: 'failCommand', mode: 'off'}");
+    assertThat(after.get("count", Number.class).longValue()).isEqualTo(before + 2);
+  }
+
   @Test
   void aRestartIsWaitedOut() throws Exception {
     collection.insertMany(Ids.mixed(40_000, 0));

@@ -53,6 +53,23 @@ class LookAlikesTest extends Standalone {
   }
 
   @Test
+  void onlySystemInLowerCaseIsTheServers() throws Exception {
+    dump("db/System.Logs", 0, 3);
+    dump("db/system.js", 3, 5);
+    Run.local("import", folder.resolve("dump"), uri("c")).succeeds();
+    Write.assertHolds(collection, Samples.numbered(0, 3));
+  }
+
+  @Test
+  void aNameMayHaveACharacterThatXmlLacks() throws Exception {
+    Path table = Files.writeString(folder.resolve("in.csv"), "a\uffffb,k\nx,y\n");
+    Path out = folder.resolve("out");
+    Run.local("sort", "--by", "k", "--format", "parquet", table, out).succeeds();
+    assertThat(Run.withoutCluster("dist/ferrodoop", "cat", "--json", out).succeeds().out())
+        .isEqualTo("{\"a\uffffb\":\"x\",\"k\":\"y\",\"_overflow\":null}\n");
+  }
+
+  @Test
   void collectionsOfOneNameInTwoDatabasesAreNotMerged() throws Exception {
     dump("prod/users", 0, 3);
     dump("test/users", 3, 5);

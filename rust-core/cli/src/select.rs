@@ -1,0 +1,126 @@
+//! The files that a PATH means.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use ferrodoop_engine::files;
+use ferrodoop_engine::inspect::{Columns, Receipt};
+use indicatif::ProgressBar;
+
+use crate::input::{Classes, Opened};
+use crate::part::Part;
+use crate::store::{Entry, Store, Stores, is_hidden};
+
+/// Finds one PATH after another. A shell may have made one of each part, so they share what they can.
+pub struct Finder {
+    stores: Stores,
+    classes: Classes,
+    progress: ProgressBar,
+    /// By store and folder.
+    receipts: HashMap<(String, String), Option<Arc<Receipt>>>,
+}
+
+pub struct Selection {
+    pub files: Arc<Opened>,
+    /// What the folder has, if the PATH is one.
+    pub folder: Option<Vec<Entry>>,
+    pub parts: Vec<Entry>,
+    pub receipt: Option<Arc<Receipt>>,
+}
+
+fn receipt(entries: &[Entry]) -> Result<Option<Arc<Receipt>>> {
+    Ok(Receipt::among(entries.iter().map(Entry::name))?.map(Arc::new))
+}
+
+/// Whether a job would read it from a folder or a glob.
+fn is_shown(store: &Store, entry: &Entry) -> bool {
+    let beside = |name: String| entry.folder().to_owned() + &name;
+    !entry.is_hidden()
+        || files::companion(entry.name()).is_some_and(|name| store.entry(&beside(name)).is_ok())
+}
+
+impl Finder {
+    pub fn new(classes: &Classes, progress: &ProgressBar) -> Result<Self> {
+        let (classes, progress) = (classes.clone(), progress.clone());
+        Ok(Self { stores: Stores::new()?, classes, progress, receipts: HashMap::new() })
+    }
+
+    pub fn all(&mut self, texts: &[String]) -> Result<Vec<Selection>> {
+        texts.iter().map(|text| self.find(text).context(text.clone())).collect()
+    }
+
+    pub fn find(&mut self, text: &str) -> Result<Selection> {
+        let (store, path) = self.stores.open(text)?;
+        let (mut found, mut parts, mut folder) = (store.find(&path)?, Vec::new(), None);
+        // A wildcard stands for no hidden name.
+        let typed = |name: &str| path.split('/').any(|own| own == name);
+        found.retain(|entry| {
+            (typed(entry.name()) || is_shown(&store, entry))
+                && entry.folder().split('/').all(|name| !is_hidden(name) || typed(name))
+        });
+        ensure!(!found.is_empty(), "it matches only names that start with _ or a dot");
+        let alone = found.len() == 1;
+        for entry in found {
+            if entry.size.is_some() {
+                parts.push(entry);
+                continue;
+            }
+            let entries = store.list(&entry.path)?;
+            for inner in entries.iter().filter(|inner| is_shown(&store, inner)) {
+                if inner.size.is_none() {
+                    bail!(
+                        "it holds the folder {}; name a file, a glob or a job's own folder",
+                        inner.name()
+                    );
+                }
+                parts.push(inner.clone());
+            }
+            folder = alone.then_some(entries);
+        }
+        if parts.iter().any(|part| files::content_name(&part.path).ends_with(".bson")) {
+            parts.retain(|part| !files::is_metadata(&part.path));
+        }
+        let receipt = match &folder {
+            Some(entries) => receipt(entries)?,
+            None => self.receipt_beside(&store, &parts)?,
+        };
+        self.progress.inc_length(parts.iter().filter_map(|part| part.size).sum());
+        let (classes, progress) = (self.classes.clone(), self.progress.clone());
+        Ok(Selection {
+            files: Arc::new(Opened { store, classes, progress }),
+            folder,
+            parts,
+            receipt,
+        })
+    }
+
+    /// The parts of one job have its columns, however they are named.
+    fn receipt_beside(&mut self, store: &Store, parts: &[Entry]) -> Result<Option<Arc<Receipt>>> {
+        let first = parts.first().filter(|first| {
+            first.name().starts_with("part-")
+                && parts.iter().all(|part| part.folder() == first.folder())
+        });
+        let Some(folder) = first.map(Entry::folder) else { return Ok(None) };
+        let key = (store.root().to_owned(), folder.to_owned());
+        if !self.receipts.contains_key(&key) {
+            let entries = store.list(if folder.is_empty() { store.here() } else { folder });
+            self.receipts.insert(key.clone(), receipt(&entries.unwrap_or_default())?);
+        }
+        Ok(self.receipts[&key].clone())
+    }
+}
+
+impl Selection {
+    pub fn each(&self) -> impl Iterator<Item = (&Self, &Entry)> {
+        self.parts.iter().map(move |entry| (self, entry))
+    }
+
+    pub fn columns(&self) -> Result<Columns> {
+        Ok(self.receipt.as_deref().map_or(Ok(Columns::default()), Receipt::columns)?)
+    }
+
+    pub fn part<'a>(&self, entry: &'a Entry) -> Result<Part<'a>> {
+        Part::open(self.files.clone(), entry)
+    }
+}

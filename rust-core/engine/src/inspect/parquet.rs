@@ -1,0 +1,48 @@
+//! What a field of a row of Parquet may have been, before its column gave it another type.
+
+use bson::oid::ObjectId;
+use bson::{Binary, Decimal128, RawBson, RawBsonRef as Bson, RawDocument, Uuid};
+
+use super::parsed;
+use crate::document::find;
+use crate::format::OVERFLOW;
+
+fn others(value: Bson) -> Vec<Option<RawBson>> {
+    let number = |digits: String| {
+        vec![
+            digits.parse::<f64>().ok().map(Into::into),
+            digits.parse::<Decimal128>().ok().map(Into::into),
+        ]
+    };
+    match value {
+        Bson::String(text) => {
+            let json = parsed(format!("{{\"v\":{text}}}").as_bytes());
+            vec![
+                ObjectId::parse_str(text).ok().map(Into::into),
+                Uuid::parse_str(text).ok().map(|uuid| Binary::from_uuid(uuid).into()),
+                json.and_then(|json| Some(find(&json, "v").ok()??.into())),
+            ]
+        }
+        // A column takes any number whose digits it keeps.
+        Bson::Int64(long) => number(long.to_string()),
+        Bson::Double(double) => number(format!("{double:e}")),
+        Bson::Decimal128(decimal) => number(decimal.to_string()),
+        _ => Vec::new(),
+    }
+}
+
+/// Nothing for a struct or a list, which keep neither the order of fields nor which were missing.
+pub fn originals(row: &RawDocument, path: &str) -> Option<Vec<RawBson>> {
+    let overflow = row.get_str(OVERFLOW).ok().and_then(|json| parsed(json.as_bytes()));
+    let value = match overflow.as_ref().map_or(Ok(None), |rest| find(rest, path)).ok()? {
+        Some(value) => value,
+        None if path == OVERFLOW => Bson::Null,
+        None => find(row.as_bytes(), path).ok()?.unwrap_or(Bson::Null),
+    };
+    // A column of JSON is a string, and has its fields inside.
+    let in_json = path
+        .match_indices('.')
+        .any(|(at, _)| matches!(find(row.as_bytes(), &path[..at]), Ok(Some(Bson::String(_)))));
+    (!in_json && !matches!(value, Bson::Document(_) | Bson::Array(_)))
+        .then(|| others(value).into_iter().flatten().chain([value.into()]).collect())
+}
