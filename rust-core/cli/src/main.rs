@@ -12,7 +12,9 @@ mod stats;
 mod store;
 mod table;
 
+use std::fs::File;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -84,7 +86,14 @@ fn run(command: Command) -> Result<()> {
     {
         log::warn!("HADOOP_CONF_DIR names {}, which is no folder", folder.display());
     }
-    let out = &mut io::BufWriter::with_capacity(128 << 10, io::stdout().lock());
+    // Once glibc has freed a block this large, it keeps twice as much free memory (see mallopt).
+    // Otherwise it returns HDFS's packets to the kernel, and faults them in again.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
+    // A pipe's usual 64 KiB would wake its reader more often. Anything but a pipe refuses this.
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20);
+    // Standard output itself would cut each write at its last line end.
+    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let out = &mut io::BufWriter::with_capacity(128 << 10, stdout);
     let done = match command {
         Command::Ls(ls) => ls.run(out),
         Command::Cat(cat) => cat.run(None, out),

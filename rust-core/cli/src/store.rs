@@ -10,15 +10,42 @@ use bytes::{Buf, Bytes};
 use ferrodoop_engine::Error;
 use ferrodoop_engine::command::is_uri;
 use ferrodoop_engine::files::{Chunk, Input};
+use futures_util::stream::{BoxStream, StreamExt};
 use hadoop_native::config::Configuration;
-use hdfs_native::HdfsError;
 use hdfs_native::client::FileStatus;
-use hdfs_native::sync::{Client, ClientBuilder, FileReadStream};
+use hdfs_native::{Client, ClientBuilder, HdfsError};
+use tokio::runtime::{self, Runtime};
 
 pub enum Store {
     Local,
-    /// With its address.
-    Hdfs(Client, String),
+    Hdfs(Hdfs),
+}
+
+pub struct Hdfs {
+    client: Client,
+    root: String,
+    /// It has no thread of its own, which would wake the reader for every packet.
+    runtime: Arc<Runtime>,
+}
+
+impl Hdfs {
+    fn connect(conf: &Configuration, root: String) -> Result<Self> {
+        // A person is waiting, and the usual retries take a minute.
+        let patience = [
+            ("dfs.client.failover.max.attempts", "4"),
+            ("dfs.client.failover.sleep.max.millis", "500"),
+        ];
+        let runtime = Arc::new(runtime::Builder::new_current_thread().enable_all().build()?);
+        let client = ClientBuilder::new()
+            .with_url(&root)
+            .with_io_runtime(runtime.handle().clone())
+            .with_config(patience.into_iter().filter(|(key, _)| conf.get(key).is_none()));
+        Ok(Self { client: client.build().map_err(plain)?, root, runtime })
+    }
+
+    fn wait<T>(&self, reply: impl Future<Output = hdfs_native::Result<T>>) -> Result<T> {
+        self.runtime.block_on(reply).map_err(plain)
+    }
 }
 
 #[derive(Clone)]
@@ -68,15 +95,15 @@ impl Entry {
     }
 }
 
-/// One request for the rest of a file. The crate's own `Read` makes one for each call.
-struct Packets(FileReadStream, Bytes);
+/// One request for the rest of a file, and what is left of its last packet.
+struct Packets(BoxStream<'static, hdfs_native::Result<Bytes>>, Bytes, Arc<Runtime>);
 
 impl io::Read for Packets {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut filled = 0;
         while filled < buffer.len() {
             if self.1.is_empty() {
-                let Some(packet) = self.0.next() else { break };
+                let Some(packet) = self.2.block_on(self.0.next()) else { break };
                 self.1 = packet.map_err(|error| io::Error::other(plain(error)))?;
             }
             filled += (&mut self.1).reader().read(&mut buffer[filled..])?;
@@ -142,15 +169,7 @@ impl Stores {
                 if let Some(store) = clients.get(&root) {
                     return Ok((store.clone(), resolved(path)));
                 }
-                // A person is waiting, and the usual retries take a minute.
-                let patience = [
-                    ("dfs.client.failover.max.attempts", "4"),
-                    ("dfs.client.failover.sleep.max.millis", "500"),
-                ];
-                let client = ClientBuilder::new()
-                    .with_url(&root)
-                    .with_config(patience.into_iter().filter(|(key, _)| conf.get(key).is_none()));
-                let store = Arc::new(Store::Hdfs(client.build().map_err(plain)?, root.clone()));
+                let store = Arc::new(Store::Hdfs(Hdfs::connect(conf, root.clone())?));
                 clients.insert(root, store.clone());
                 Ok((store, resolved(path)))
             }
@@ -163,7 +182,7 @@ impl Store {
     pub fn root(&self) -> &str {
         match self {
             Self::Local => "file://",
-            Self::Hdfs(_, root) => root,
+            Self::Hdfs(hdfs) => &hdfs.root,
         }
     }
 
@@ -175,10 +194,10 @@ impl Store {
     pub fn entry(&self, path: &str) -> Result<Entry> {
         match self {
             Self::Local => Entry::local(path),
-            Self::Hdfs(client, root) => client
-                .get_file_info(path)
+            Self::Hdfs(hdfs) => hdfs
+                .wait(hdfs.client.get_file_info(path))
                 .map(Entry::remote)
-                .map_err(|error| anyhow!("{} on {root}", plain(error))),
+                .map_err(|error| anyhow!("{error} on {}", hdfs.root)),
         }
     }
 
@@ -192,8 +211,8 @@ impl Store {
             Self::Local => {
                 glob::glob(path)?.map(|found| Entry::local(found?)).collect::<Result<_>>()?
             }
-            Self::Hdfs(client, _) => {
-                client.glob_status(path).map_err(plain)?.into_iter().map(Entry::remote).collect()
+            Self::Hdfs(hdfs) => {
+                hdfs.wait(hdfs.client.glob_status(path))?.into_iter().map(Entry::remote).collect()
             }
         };
         ensure!(!matches.is_empty(), "it matches no file");
@@ -207,9 +226,8 @@ impl Store {
             Self::Local => fs::read_dir(path)?
                 .map(|entry| Entry::local(entry?.path()))
                 .collect::<Result<_>>()?,
-            Self::Hdfs(client, _) => client
-                .list_status(path, false)
-                .map_err(plain)?
+            Self::Hdfs(hdfs) => hdfs
+                .wait(hdfs.client.list_status(path, false))?
                 .into_iter()
                 .map(Entry::remote)
                 .collect(),
@@ -231,13 +249,14 @@ impl Store {
                 }
                 Box::new(file)
             }
-            Self::Hdfs(client, _) => {
-                let file = client.read(path).map_err(plain)?;
+            Self::Hdfs(hdfs) => {
+                let file = hdfs.wait(hdfs.client.read(path))?;
                 match file.file_length().saturating_sub(offset as usize) {
                     0 => Box::new(io::empty()),
                     rest => Box::new(Packets(
-                        file.read_range_stream(offset as usize, rest),
+                        file.read_range_stream(offset as usize, rest).boxed(),
                         Bytes::new(),
+                        hdfs.runtime.clone(),
                     )),
                 }
             }
