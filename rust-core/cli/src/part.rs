@@ -32,7 +32,9 @@ impl<'a> Part<'a> {
     pub fn rows(mut self, lines: bool, mut visit: impl FnMut(Row) -> Result<()>) -> Result<bool> {
         let chunk = self.entry.chunk();
         match self.holds {
-            Holds::Records => inspect::records(self.files, chunk, lines, visit).map(|()| true),
+            Holds::Records | Holds::Json => {
+                inspect::records(self.files, chunk, lines, visit).map(|()| true)
+            }
             Holds::Parquet => parquet::rows(self.files, chunk, visit).map(|()| true),
             Holds::Lines => self.lines(|line| visit(Row::Line(line))),
             Holds::JsonLines => {

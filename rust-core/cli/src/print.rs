@@ -148,7 +148,10 @@ impl<W: Write> Printer<'_, W> {
             return self.copy(selection.files.content(&entry.path)?).map(drop);
         }
         let (part, plain) = (selection.part(entry)?, self.table.is_none() && !self.options.json);
-        if plain && self.left.is_none() && matches!(part.holds, Holds::Lines | Holds::JsonLines) {
+        if plain
+            && self.left.is_none()
+            && matches!(part.holds, Holds::Lines | Holds::JsonLines | Holds::Json)
+        {
             // The next file's first row must not go on this one's last.
             let end: &[u8] = if self.copy(part.content)? { b"" } else { b"\n" };
             return Ok(self.out.write_all(end)?);

@@ -52,7 +52,9 @@ impl Content {
 pub enum Holds {
     Lines,
     JsonLines,
-    /// A SequenceFile, a dump, or JSON that is not in lines.
+    /// An array, or documents that take several lines.
+    Json,
+    /// A SequenceFile or a dump.
     Records,
     Parquet,
 }
@@ -66,7 +68,7 @@ impl Holds {
             // A job's text may start with a cell of JSON.
             Content::Json(_) if !text::is_named_json(&content_name(path)) => Self::Lines,
             Content::Json(Layout::Lines) => Self::JsonLines,
-            Content::Json(Layout::Free) => Self::Records,
+            Content::Json(Layout::Free) => Self::Json,
             Content::Text => Self::Lines,
         })
     }

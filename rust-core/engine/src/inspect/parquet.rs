@@ -4,7 +4,7 @@ use bson::oid::ObjectId;
 use bson::{Binary, Decimal128, RawBson, RawBsonRef as Bson, RawDocument, Uuid};
 
 use super::parsed;
-use crate::document::find;
+use crate::document::{descend, find};
 use crate::format::OVERFLOW;
 
 fn others(value: Bson) -> Vec<Option<RawBson>> {
@@ -34,15 +34,16 @@ fn others(value: Bson) -> Vec<Option<RawBson>> {
 /// Nothing for a struct or a list, which keep neither the order of fields nor which were missing.
 pub fn originals(row: &RawDocument, path: &str) -> Option<Vec<RawBson>> {
     let overflow = row.get_str(OVERFLOW).ok().and_then(|json| parsed(json.as_bytes()));
-    let value = match overflow.as_ref().map_or(Ok(None), |rest| find(rest, path)).ok()? {
-        Some(value) => value,
-        None if path == OVERFLOW => Bson::Null,
-        None => find(row.as_bytes(), path).ok()?.unwrap_or(Bson::Null),
-    };
+    // A name may repeat, or have the path's dots, so the key may be in any of these places.
+    let column = if path == OVERFLOW { None } else { find(row.as_bytes(), path).ok()? };
+    let mut values = vec![column.unwrap_or(Bson::Null)];
+    values.extend(descend(Bson::Document(row), path).ok()?.filter(|_| path.contains('.')));
+    values.extend(overflow.as_ref().map_or(Ok(None), |rest| find(rest, path)).ok()?);
     // A column of JSON is a string, and has its fields inside.
     let in_json = path
         .match_indices('.')
         .any(|(at, _)| matches!(find(row.as_bytes(), &path[..at]), Ok(Some(Bson::String(_)))));
-    (!in_json && !matches!(value, Bson::Document(_) | Bson::Array(_)))
-        .then(|| others(value).into_iter().flatten().chain([value.into()]).collect())
+    let nested = values.iter().any(|value| matches!(value, Bson::Document(_) | Bson::Array(_)));
+    let all = |value| others(value).into_iter().flatten().chain([value.into()]);
+    (!in_json && !nested).then(|| values.into_iter().flat_map(all).collect())
 }

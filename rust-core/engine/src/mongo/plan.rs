@@ -30,14 +30,21 @@ pub(super) struct Planner<'a> {
     pub statistics: Statistics,
 }
 
+/// What the collections behind the same hosts share.
+#[derive(Default)]
+struct Deployment {
+    /// A snapshot reads them all at one time.
+    clock: Option<Clock>,
+    answered: bool,
+}
+
 /// Splits that hold each document once. Each collection has at least one.
 pub fn plan(settings: &Settings) -> Result<Vec<Split>> {
     let mut all: Vec<Split> = Vec::new();
-    // A snapshot reads the collections of one deployment at one time.
-    let mut clocks = HashMap::new();
+    let mut deployments = HashMap::new();
     for (index, uri) in (0..).zip(&settings.uris()?.0) {
-        let clock = clocks.entry(&uri.hosts).or_default();
-        all.extend(runtime()?.block_on(persist(uri, settings, index, clock))?);
+        let deployment = deployments.entry(&uri.hosts).or_default();
+        all.extend(runtime()?.block_on(persist(uri, settings, index, deployment))?);
     }
     let (counted, mut rows) = (all.iter().all(|split| split.first_row.is_some()), 0);
     for (index, split) in (0..).zip(&mut all) {
@@ -54,19 +61,18 @@ async fn persist(
     uri: &Uri,
     settings: &Settings,
     index: u32,
-    clock: &mut Option<Clock>,
+    deployment: &mut Deployment,
 ) -> Result<Vec<Split>> {
-    let (mut answered, mut failing, mut failures) = (false, None, 0);
+    let (mut failing, mut failures) = (None, 0);
     loop {
         let attempt = async {
             let mut connection = Connection::open(uri, PATIENCE, None).await?;
-            let splits =
-                plan_collection(&mut connection, settings, index, clock, &mut answered).await;
+            let splits = plan_collection(&mut connection, settings, index, deployment).await;
             connection.close().await;
             splits
         };
         let cause = match attempt.await {
-            Err(Error::Lost(cause)) if answered => cause,
+            Err(Error::Lost(cause)) if deployment.answered => cause,
             splits => return splits,
         };
         let tried = failing.get_or_insert_with(Instant::now).elapsed();
@@ -95,8 +101,7 @@ async fn plan_collection(
     connection: &mut Connection,
     settings: &Settings,
     index: u32,
-    clock: &mut Option<Clock>,
-    answered: &mut bool,
+    Deployment { clock, answered }: &mut Deployment,
 ) -> Result<Vec<Split>> {
     let uri = connection.uri.clone();
     // The primary has the latest time, and knows of a collection that a secondary has yet to get.

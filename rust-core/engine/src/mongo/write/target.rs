@@ -125,8 +125,8 @@ impl Target {
         Ok(indexes)
     }
 
-    /// Keys are equal if their unique index says so, whose collation may not be the collection's. Of
-    /// several such indexes, one that compares bytes counts.
+    /// How keys are compared, unless by the collection's collation. Any unique index that compares bytes
+    /// keeps them apart. One that does not makes them equal only if it has all keys and all their fields.
     pub(super) async fn collation(
         &self,
         connection: &mut Connection,
@@ -137,10 +137,15 @@ impl Target {
             return Ok(None);
         }
         let indexes = self.unique_indexes(connection).await?;
-        let collations = indexes.iter().map(|index| index.get_document("collation").ok());
-        let strictest = collations.min_by_key(Option::is_some);
-        Ok(strictest
-            .map(|own| own.map_or_else(|| rawdoc! { "locale": "simple" }, ToOwned::to_owned)))
+        if indexes.iter().any(|index| index.get_document("collation").is_err()) {
+            return Ok(Some(rawdoc! { "locale": "simple" }));
+        }
+        let whole = indexes.iter().filter(|index| {
+            index.get_document("partialFilterExpression").is_err()
+                && index.get_document("key").is_ok_and(|key| key.iter().count() == self.key.len())
+        });
+        let collations = whole.filter_map(|index| index.get_document("collation").ok());
+        Ok(collations.max_by_key(|own| own.get_i32("strength").ok()).map(ToOwned::to_owned))
     }
 
     /// Refuses a key that names one of these columns as if its dots made a path.

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.GzipCodec;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
@@ -34,7 +35,12 @@ public final class Parts {
     if (codec == null) {
       return out;
     }
-    Task compressor = Task.compressor(attempt, codec.getClass());
-    return compressor == null ? codec.createOutputStream(out) : new Compressing(compressor, out);
+    try {
+      Task compressor = Task.compressor(attempt, codec.getClass());
+      return compressor == null ? codec.createOutputStream(out) : new Compressing(compressor, out);
+    } catch (IOException e) {
+      IOUtils.closeStream(out);
+      throw e;
+    }
   }
 }

@@ -181,6 +181,19 @@ class CheckTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "a.b | {\"a.b\":2} {\"a\":{\"b\":1}} {\"a\":{\"b\":3}}",
+        "k | {\"k\":2,\"k\":\"z\"} {\"k\":1} {\"k\":3} {\"k\":4}"
+      })
+  void passesParquetWhoseKeyHasTwoPlaces(String key, String documents) throws Exception {
+    Path in = Cli.file("a.json", documents.replace(' ', '\n'));
+    assertThat(Cli.out("check", Cli.job("sort --format parquet --by " + key, in)))
+        .contains("in order by " + key);
+  }
+
   @Test
   void saysThatParquetsStructsHideTheirOrder() throws Exception {
     assertThat(Cli.out("check", Cli.job("sort --by in --format parquet", collection)))

@@ -68,6 +68,7 @@ class SelectionTest {
   void jsonMayHaveAnyLayout(String content) throws Exception {
     Files.writeString(file("in.json"), content);
     assertBothRead("in.json", ONE + TWO);
+    assertThat(Run.withoutCluster(Cli.BINARY, "cat", file("in.json")).out()).startsWith(content);
   }
 
   @Test

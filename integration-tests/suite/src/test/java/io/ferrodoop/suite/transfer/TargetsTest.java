@@ -56,6 +56,24 @@ class TargetsTest extends Standalone {
         .containsExactlyInAnyOrder(kept.split(" "));
   }
 
+  @Test
+  void aPartialIndexMakesNoKeysEqual() throws Exception {
+    run(
+        "{createIndexes: 'c', indexes: [{key: {k: 1}, name: 'k', unique: true, collation: {locale: 'en', strength: 2}, partialFilterExpression: {active: true}}]}");
+    byKey("replace", "{k: 'ann'}", "{k: 'ANN'}");
+    assertThat(collection.countDocuments()).isEqualTo(2);
+  }
+
+  @Test
+  void anIndexSaysNothingOfTheKeysOtherFields() throws Exception {
+    run(
+        "{createIndexes: 'c', indexes: [{key: {k: 1}, name: 'k', unique: true, collation: {locale: 'en', strength: 2}}]}");
+    Write write = new Write(uri("c"), Write.MODE, "replace", Write.KEY, "k,j");
+    assertThatThrownBy(() -> write.all(Samples.parse("{k: 'a', j: 'b'}", "{k: 'a', j: 'B'}")))
+        .hasMessageContaining("E11000");
+    assertThat(collection.find().first()).containsEntry("j", "b");
+  }
+
   /** One of the two lengths has the server cut its message within a character. */
   @ParameterizedTest
   @ValueSource(strings = {"", "x"})
