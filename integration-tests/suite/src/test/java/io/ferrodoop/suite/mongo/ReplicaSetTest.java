@@ -225,16 +225,16 @@ class ReplicaSetTest {
             out);
     Run.await("the job is submitted", () -> started.errSoFar().contains("running as"));
     // The tasks wait inside their reads until the election interrupts them.
-    long waited =
-        primary
-            .admin(
-                "{configureFailPoint: 'waitAfterPinningCursorBeforeGetMoreBatch', mode: 'alwaysOn', data: {shouldNotdropLock: false, shouldCheckForInterrupt: true, nss: '%s'}}"
-                    .formatted(collection.getNamespace()))
-            .get("count", Number.class)
-            .longValue();
     primary.admin(
-        "{waitForFailPoint: 'waitAfterPinningCursorBeforeGetMoreBatch', timesEntered: %d, maxTimeMS: 120000}"
-            .formatted(waited + 2));
+        "{configureFailPoint: 'waitAfterPinningCursorBeforeGetMoreBatch', mode: 'alwaysOn', data: {shouldNotdropLock: false, shouldCheckForInterrupt: true, nss: '%s'}}"
+            .formatted(collection.getNamespace()));
+    // The fail point's own count would not do: one waiting read raises it again and again.
+    String reads =
+        "{currentOp: 1, op: 'getmore', 'command.collection': '%s'}"
+            .formatted(collection.getNamespace().getCollectionName());
+    Run.await(
+        "both tasks wait",
+        () -> primary.admin(reads).getList("inprog", Document.class).size() >= 2);
     Job job = Cluster.job(new Run(0, "", started.errSoFar()).jobs().get(0));
     TaskReport first = job.getTaskReports(TaskType.MAP)[0];
     job.killTask(new TaskAttemptID(first.getTaskID(), 0));
