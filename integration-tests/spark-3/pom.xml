@@ -9,12 +9,12 @@
   </parent>
   <artifactId>ferrodoop-spark-3</artifactId>
   <packaging>pom</packaging>
-  <description>The jars that run the Spark example on Spark 3.5</description>
+  <description>The jars that run the Spark programs on Spark 3.5</description>
 
   <dependencies>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-core_2.12</artifactId>
+      <artifactId>spark-sql_2.12</artifactId>
       <version>3.5.10</version>
     </dependency>
   </dependencies>

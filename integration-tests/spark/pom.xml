@@ -8,7 +8,7 @@
     <relativePath>../../pom.xml</relativePath>
   </parent>
   <artifactId>ferrodoop-spark</artifactId>
-  <description>The Spark example, and the jars that run it</description>
+  <description>The Spark programs of the docs and the tests, and the jars that run them</description>
 
   <properties>
     <maven.compiler.release>${cluster.java.release}</maven.compiler.release>
@@ -26,7 +26,7 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-core_2.13</artifactId>
+      <artifactId>spark-sql_2.13</artifactId>
       <version>4.3.0</version>
     </dependency>
   </dependencies>

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use ferrodoop_engine::io::{Files, Input, ReadBuffer, decompress};
-use ferrodoop_engine::plan;
+use ferrodoop_engine::io::{Files, Input, ReadBuffer, TextLayout, decompress};
+use ferrodoop_engine::plan::{self, Receipt};
 use ferrodoop_engine::types::Schema;
 use ferrodoop_engine::writable::RecordClasses;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -33,6 +33,8 @@ pub struct Opened {
     pub store: Arc<Store>,
     pub classes: Classes,
     pub progress: ProgressBar,
+    /// The receipt in the files' folder.
+    pub receipt: Option<Arc<Receipt>>,
 }
 
 impl Opened {
@@ -46,6 +48,26 @@ impl Files for Opened {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
         let input = self.store.read(path, offset).map_err(io::Error::other)?;
         Ok(Box::new(self.progress.wrap_read(input)))
+    }
+
+    fn layout_of(&self, _: &str) -> ferrodoop_engine::Result<Option<Arc<TextLayout>>> {
+        let layout = self.receipt.as_deref().map(Receipt::layout).transpose()?;
+        Ok(layout.flatten().map(Arc::new))
+    }
+}
+
+/// The files of a source that is a collection.
+pub struct NoFiles;
+
+impl Files for NoFiles {
+    fn open(&self, _: &str, _: u64) -> io::Result<Input> {
+        Err(io::ErrorKind::NotFound.into())
+    }
+}
+
+impl RecordClasses for NoFiles {
+    fn schema_of(&self, _: &str) -> io::Result<Option<Schema>> {
+        Ok(None)
     }
 }
 

@@ -90,7 +90,7 @@ impl Finder {
         self.progress.inc_length(parts.iter().filter_map(|part| part.size).sum());
         let (classes, progress) = (self.classes.clone(), self.progress.clone());
         Ok(Selection {
-            files: Arc::new(Opened { store, classes, progress }),
+            files: Arc::new(Opened { store, classes, progress, receipt: receipt.clone() }),
             folder,
             parts,
             receipt,

@@ -1,18 +1,18 @@
 //! `plan` and `schema`, which look at a job's input.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use ferrodoop_engine::formats::{Dialect, FileSource};
-use ferrodoop_engine::frontend::command::{Mongo, is_uri, setting};
+use ferrodoop_engine::frontend::command::{Mongo, Tables, is_uri, setting};
 use ferrodoop_engine::frontend::inspect::Sample;
-use ferrodoop_engine::plan::{ROWS_FOR_COLUMNS, Settings};
+use ferrodoop_engine::plan::{Settings, Splits};
 use ferrodoop_engine::{Error, mongo};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
-use crate::input::{self, Classes};
+use crate::input::{self, Classes, NoFiles};
 use crate::select::Finder;
 use crate::store::Entry;
 use crate::table::Table;
@@ -27,9 +27,9 @@ struct Reading {
 }
 
 impl Reading {
-    fn settings(&self, uri: Option<&str>) -> Result<Settings> {
-        let mut pairs = self.settings.clone();
-        pairs.extend(self.mongo.settings());
+    fn settings(&self, uri: Option<&str>, more: Vec<(String, String)>) -> Result<Settings> {
+        let pairs = self.settings.iter().cloned().chain(more).chain(self.mongo.settings());
+        let mut pairs: Vec<_> = pairs.collect();
         pairs.extend(uri.map(|uri| ("mongo.input.uri".into(), uri.into())));
         Ok(Settings::new(pairs)?)
     }
@@ -52,7 +52,7 @@ impl Plan {
             is_uri(&self.uri),
             Error::Usage("plan needs a collection, as mongodb://host/database.collection".into())
         );
-        let settings = self.reading.settings(Some(&self.uri))?;
+        let settings = self.reading.settings(Some(&self.uri), Vec::new())?;
         let mut table = Table::new(&["split", "rows", "bytes", "holds"]);
         for (index, split) in
             mongo::plan(&settings.read_options().connect(&settings.endpoints)?)?.iter().enumerate()
@@ -84,34 +84,28 @@ pub struct Suggest {
     #[arg(long)]
     parquet: bool,
     #[command(flatten)]
+    tables: Tables,
+    #[command(flatten)]
     reading: Reading,
 }
 
 impl Suggest {
     fn sample(&self) -> Result<Sample> {
-        let schema = Sample::schema();
-        if is_uri(&self.source) {
-            let settings = self.reading.settings(Some(&self.source))?;
-            let options = settings.read_options().connect(&settings.endpoints)?;
-            let splits: Vec<_> = mongo::plan(&options)?
-                .iter()
-                .map(mongo::Split::to_bytes)
-                .collect::<Result<_, _>>()?;
-            return Ok(Sample::of(mongo::samples(&splits, ROWS_FOR_COLUMNS, &schema, &options)?)?);
-        }
-        if self.reading.mongo != Mongo::default() {
+        let uri = Some(&self.source[..]).filter(|source| is_uri(source));
+        let settings = self.reading.settings(uri, self.tables.settings())?;
+        let all = if uri.is_some() {
+            let splits = mongo::plan(&settings.read_options().connect(&settings.endpoints)?)?;
+            let ranges = splits.iter().map(mongo::Split::to_bytes).collect::<Result<_, _>>()?;
+            Splits { files: Arc::new(NoFiles), chunks: Vec::new(), ranges }
+        } else if self.reading.mongo == Mongo::default() {
+            let mut finder = Finder::new(&Classes::default(), &input::progress(false))?;
+            let selection = finder.find(&self.source).context(self.source.clone())?;
+            let chunks = selection.parts.iter().map(Entry::chunk).collect();
+            Splits { files: selection.files, chunks, ranges: Vec::new() }
+        } else {
             bail!(Error::Usage("MongoDB's options need a mongodb:// source".into()));
-        }
-        let selection = Finder::new(&Classes::default(), &input::progress(false))?
-            .find(&self.source)
-            .context(self.source.clone())?;
-        let chunks = selection.parts.iter().map(Entry::chunk);
-        let source = FileSource::new(
-            selection.files.clone(),
-            chunks.collect(),
-            self.reading.settings(None)?.text_options(&schema, Dialect::Table),
-        );
-        Ok(Sample::of(vec![Box::new(source.sampled())])?)
+        };
+        Ok(Sample::of(all, &settings)?)
     }
 
     pub fn run(&self, out: &mut impl Write) -> Result<()> {

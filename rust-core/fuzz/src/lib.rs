@@ -90,7 +90,7 @@ pub fn job(choice: u8) -> Result<Stage> {
 
 /// Runs a map over a file that is cut in two.
 pub fn map(choice: u8, path: &str, cut: u8, content: &[u8]) -> Result<()> {
-    let stage = job(choice)?;
+    let mut stage = job(choice)?;
     let (length, cut) = (content.len() as u64, content.len() as u64 * u64::from(cut) / 255);
     let whole =
         ![".log", ".bz2", ".bson", ".json"].iter().any(|ending| path.ends_with(ending)) || cut == 0;
@@ -100,7 +100,8 @@ pub fn map(choice: u8, path: &str, cut: u8, content: &[u8]) -> Result<()> {
         .map(|(start, length)| Chunk { path: path.into(), start, length })
         .collect();
     let split = Splits { files: Arc::new(Memory(content.into())), chunks, ranges: Vec::new() };
-    let mut task = stage.map(stage.source.open(split, &Default::default())?, context())?;
+    stage.complete(split.clone(), 1, &Default::default())?;
+    let mut task = stage.map(split, context())?;
     let mut report = Report::new(OnBadRecord::Skip);
     while task.read(&mut Vec::new(), &mut report)? {}
     Ok(())

@@ -35,7 +35,9 @@ impl<T: Default> ErrorPolicy<T, Failure> for Throw {
     ) -> jni::errors::Result<T> {
         let class = match failure.0 {
             Error::Usage(_) => jni_str!("io/ferrodoop/internal/UsageException"),
-            Error::Data(_) => jni_str!("io/ferrodoop/internal/BadInputException"),
+            Error::Data(_) | Error::Missed(_) => {
+                jni_str!("io/ferrodoop/internal/BadInputException")
+            }
             Error::Io(_) | Error::Lost(_) | Error::Expired(_) => jni_str!("java/io/IOException"),
         };
         if !env.exception_check() {

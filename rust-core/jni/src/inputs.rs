@@ -1,10 +1,11 @@
 //! Java's `Inputs`, as the engine's files and splits.
 
+use std::collections::HashMap;
 use std::io::{self, Read};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use ferrodoop_engine::io::{Chunk, Files, Input};
-use ferrodoop_engine::plan::Splits;
+use ferrodoop_engine::io::{Chunk, Files, Input, TextLayout};
+use ferrodoop_engine::plan::{Receipt, Splits};
 use ferrodoop_engine::types::Schema;
 use ferrodoop_engine::writable::RecordClasses;
 use jni::objects::{JByteArray, JLongArray, JObject, JObjectArray, JString};
@@ -15,7 +16,8 @@ use crate::error::Result;
 use crate::host::Callback;
 use crate::record_type::TYPES;
 
-struct Inputs(Arc<Callback>);
+/// Java's object, and the layout of the text in each folder that has been asked for.
+struct Inputs(Arc<Callback>, Mutex<HashMap<String, Option<Arc<TextLayout>>>>);
 
 /// Reads a file from an offset on. Java keeps the streams, so any number of these may be in use.
 struct Cursor {
@@ -45,13 +47,35 @@ pub fn splits(env: &mut Env, inputs: &JObject) -> Result<Splits> {
     Ok(Splits {
         chunks: paths.into_iter().zip(places).map(chunk).collect(),
         ranges: (0..count).map(range).collect::<jni::errors::Result<_>>()?,
-        files: Arc::new(Inputs(Callback::new(env, inputs)?.into())),
+        files: Arc::new(Inputs(Callback::new(env, inputs)?.into(), Mutex::default())),
     })
 }
 
 impl Files for Inputs {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
         Ok(Box::new(Cursor { inputs: self.0.clone(), path: path.into(), offset }))
+    }
+
+    fn layout_of(&self, path: &str) -> ferrodoop_engine::Result<Option<Arc<TextLayout>>> {
+        let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let mut known = self.1.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(folder) {
+            let names = self.0.call(|env, inputs| {
+                let path = JString::from_str(env, path)?;
+                let signature = jni_sig!((JString) -> JString);
+                let names = env.call_method(
+                    inputs,
+                    jni_str!("hiddenNamesBeside"),
+                    signature,
+                    &[JValue::Object(&path)],
+                )?;
+                JString::cast_local(env, names.l()?)?.try_to_string(env)
+            })?;
+            let layout =
+                Receipt::among(names.split('/'))?.map(|receipt| receipt.layout()).transpose()?;
+            known.insert(folder.into(), layout.flatten().map(Arc::new));
+        }
+        Ok(known[folder].clone())
     }
 }
 

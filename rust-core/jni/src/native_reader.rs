@@ -58,11 +58,9 @@ fn open_map(
 ) -> Result<jlong> {
     let (stage, endpoints) =
         (convert::stage(env, &plan)?, convert::settings(env, &endpoints)?.endpoints);
-    let source = stage.source.open(inputs::splits(env, &inputs)?, &endpoints)?;
-    Ok(register(
-        stage.map(source, host::context(env, &host, &task, endpoints)?)?,
-        stage.on_bad_record,
-    ))
+    let (split, context) =
+        (inputs::splits(env, &inputs)?, host::context(env, &host, &task, endpoints)?);
+    Ok(register(stage.map(split, context)?, stage.on_bad_record))
 }
 
 fn prefetch(env: &mut Env, _: JClass, id: jlong, getters: JByteArray) -> Result<()> {

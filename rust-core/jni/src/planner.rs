@@ -21,6 +21,8 @@ natives! { "io.ferrodoop.internal.Planner":
     fn plan_command(arguments: JString[], settings: JObject, scratch_parts: jint) -> JObject;
     fn plan_job(name: JString, from_collections: jboolean, settings: JObject) -> jbyte[];
     fn complete(plan: jbyte[], endpoints: JObject, inputs: JObject, maps: jint) -> jbyte[];
+    fn replan(plan: jbyte[], failure: JString) -> jbyte[];
+    fn resume(plan: jbyte[], parts: JObject) -> jbyte[];
     fn describe(plan: jbyte[]) -> JObject;
     fn receipt(plan: jbyte[], sizes: jlong[]) -> JString[];
     fn prepare(plan: jbyte[], settings: JObject) -> void;
@@ -106,13 +108,36 @@ fn complete<'local>(
     Ok(env.byte_array_from_slice(&stage.to_bytes()?)?)
 }
 
+/// Returns null if no other plan would help.
+fn replan<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    plan: JByteArray,
+    failure: JString,
+) -> Result<JByteArray<'local>> {
+    match convert::stage(env, &plan)?.after_failure(&failure.try_to_string(env)?) {
+        Some(next) => Ok(env.byte_array_from_slice(&next.to_bytes()?)?),
+        None => Ok(JByteArray::default()),
+    }
+}
+
+fn resume<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    plan: JByteArray,
+    parts: JObject,
+) -> Result<JByteArray<'local>> {
+    let stage = convert::stage(env, &plan)?.after_survey(&inputs::splits(env, &parts)?)?;
+    Ok(env.byte_array_from_slice(&stage.to_bytes()?)?)
+}
+
 /// Returns a `Stage`.
 fn describe<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Result<JObject<'local>> {
     let stage = convert::stage(env, &plan)?;
     let (classes, inferred) = match stage.sink.format() {
         Some(FileFormat::Sequence { classes, .. }) => (&classes[..], None),
-        Some(FileFormat::Parquet { columns, inferred: true, .. }) => {
-            (&[][..], Some(columns.to_string()))
+        Some(FileFormat::Parquet(options)) if options.source != formats::ColumnSource::User => {
+            (&[][..], Some(options.columns.to_string()))
         }
         _ => (&[][..], None),
     };
@@ -125,11 +150,11 @@ fn describe<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Resul
         JValue::Bool(matches!(stage.source, SourcePlan::Collections(..))),
         JValue::Bool(matches!(stage.sink, SinkPlan::Collection(_))),
         JValue::Bool(stage.on_bad_record == OnBadRecord::Skip),
+        JValue::Bool(stage.is_survey()),
         JValue::Object(&classes),
         JValue::Object(&inferred),
     ];
-    let signature =
-        jni_sig!((jbyte[], JString, jint, jboolean, jboolean, jboolean, JString[], JString));
+    let signature = jni_sig!((jbyte[], JString, jint, jboolean, jboolean, jboolean, jboolean, JString[], JString));
     Ok(env.new_object(jni_str!("io/ferrodoop/internal/Stage"), signature, &fields)?)
 }
 

@@ -11,6 +11,9 @@ pub enum Error {
     /// The data is wrong, so another attempt would fail too.
     #[error("{0}")]
     Data(String),
+    /// The data is not as the plan assumed, so the job must be planned again. It is no bad record.
+    #[error("{0}")]
+    Missed(String),
     /// A server or a file system failed, and another attempt may work.
     #[error("{0}")]
     Io(String),
@@ -36,6 +39,7 @@ impl Error {
     pub fn at(mut self, place: impl Display) -> Self {
         let (Self::Usage(message)
         | Self::Data(message)
+        | Self::Missed(message)
         | Self::Io(message)
         | Self::Lost(message)
         | Self::Expired(message)) = &mut self;

@@ -100,7 +100,7 @@ impl Report {
         reason: Error,
         record: &[u8],
     ) -> Result<()> {
-        if self.on_bad_record == OnBadRecord::Fail {
+        if self.on_bad_record == OnBadRecord::Fail || matches!(reason, Error::Missed(_)) {
             return Err(reason.at(place));
         }
         self.counts.rejected += 1;

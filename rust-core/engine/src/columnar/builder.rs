@@ -2,7 +2,7 @@
 //!
 //! Arrow's own builders cannot take a row back, which a bad record needs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow_array::{
@@ -13,16 +13,17 @@ use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, Field};
 use bson::{RawBsonRef as Bson, RawDocument};
 
-use super::MAX_SCALE;
-use crate::Result;
+use super::{MAX_MILLIS, MAX_SCALE, is_timestamp};
+use crate::base::error::quoted;
 use crate::base::fast;
 use crate::document::elements::{Element, Elements};
 use crate::document::json::{self, Form};
 use crate::document::{self, tag};
 use crate::types::Type::Plain;
-use crate::types::convert::{convert, unscaled};
+use crate::types::convert::{convert, mismatch, scalar_text, unscaled};
 use crate::types::data_type::MAX_PRECISION;
-use crate::types::{Cell, Kind, Type, Value};
+use crate::types::{Cell, Kind, Type, Value, numeral};
+use crate::{Error, Result};
 
 /// What a column could not take of a value.
 pub enum Rest {
@@ -45,37 +46,76 @@ pub struct ColumnBuilder {
     inner: Vec<ColumnBuilder>,
     /// How many values a row of it has, not counting the items of lists.
     cells: usize,
+    /// The names of a struct's fields in the file.
+    names: Vec<String>,
     places: HashMap<Vec<u8>, usize, foldhash::fast::RandomState>,
 }
 
-/// A number as a value of this kind, if nothing is lost. A column takes no string as a number, and a
-/// decimal column takes no double with a fraction.
-fn converted(kind: Kind, element: &Element) -> Option<Value<'static>> {
-    let number = match element.value().ok()? {
-        Bson::Double(number) if kind == Kind::Decimal && number.fract() != 0.0 => return None,
-        Bson::Int32(number) => Bson::Int32(number),
-        Bson::Int64(number) => Bson::Int64(number),
-        Bson::Double(number) => Bson::Double(number),
-        Bson::Decimal128(number) => Bson::Decimal128(number),
-        _ => return None,
+/// The rules for one row, and what has become of it so far.
+pub struct RowState {
+    /// How many more values its lists may have.
+    pub room: usize,
+    /// The user has given the columns. Other fields are then left out, a dotted name is a path, and a
+    /// string converts as it does in any schema. An inferred column takes no string such as `007`.
+    pub is_declared: bool,
+    /// A top-level field without a column is no misfit.
+    pub allows_extra_fields: bool,
+    /// Why the first value that fits no column does not.
+    pub misfit: Option<Error>,
+}
+
+impl RowState {
+    #[cold]
+    fn note(&mut self, why: impl FnOnce() -> Error) -> Rest {
+        self.misfit.get_or_insert_with(why);
+        Rest::All
+    }
+}
+
+/// Spark and Hive cannot tell names apart by their letter case, so a later one gets a number.
+pub fn distinct_names<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+    let own: HashSet<_> = names.clone().map(str::to_lowercase).collect();
+    let mut taken = HashSet::from([String::new()]);
+    let distinct = |name: &str| {
+        let (mut shown, mut number) = (name.to_owned(), 1);
+        while (number > 1 && own.contains(&shown.to_lowercase()))
+            || !taken.insert(shown.to_lowercase())
+        {
+            number += 1;
+            shown = format!("{name}_{number}");
+        }
+        shown
     };
-    match convert(kind, false, number) {
-        Ok(Cell::Plain(value)) => kind.check(value).ok().map(|()| value),
+    names.map(distinct).collect()
+}
+
+/// The value as a number or a date of this kind, if nothing is lost. A blank string may become null.
+fn converted(kind: Kind, element: &Element, is_declared: bool) -> Option<Value<'static>> {
+    let value = element.value().ok()?;
+    let loses_nothing = |text: &str| match kind {
+        Kind::Date => is_timestamp(text.as_bytes()),
+        _ => numeral::value(text.as_bytes()).is_some(),
+    };
+    if !is_declared && value.as_str().is_some_and(|text| !loses_nothing(text)) {
+        return None;
+    }
+    match convert(kind, false, value).ok()?.into_owned(kind) {
+        Cell::Plain(value) if value.is_null() || kind.check(value).is_ok() => Some(value),
         _ => None,
     }
 }
 
 #[inline(always)]
-fn to_number(kind: Kind, element: &Element) -> Option<i64> {
+fn same_number(kind: Kind, element: &Element) -> Option<i64> {
     match (kind, element.kind, element.body) {
         (Kind::Int | Kind::Long, tag::INT, &[a, b, c, d]) => {
             Some(i32::from_le_bytes([a, b, c, d]).into())
         }
-        (Kind::Long, tag::LONG, _)
-        | (Kind::Double, tag::DOUBLE, _)
-        | (Kind::Date, tag::DATE, _) => Some(element.long()),
+        (Kind::Long, tag::LONG, _) | (Kind::Double, tag::DOUBLE, _) => Some(element.long()),
+        (Kind::Date, tag::DATE, _) => {
+            Some(element.long()).filter(|it| it.unsigned_abs() <= MAX_MILLIS)
+        }
         (Kind::Boolean, tag::BOOLEAN, &[flag]) => Some(flag.into()),
-        (Kind::Int | Kind::Long | Kind::Double, ..) => converted(kind, element)?.to_long(),
         _ => None,
     }
 }
@@ -108,6 +148,7 @@ impl ColumnBuilder {
             ends: vec![0],
             bytes: Vec::new(),
             inner,
+            names: distinct_names(names.iter().map(|field| &field.name[..])),
             places: names.iter().map(|field| field.name.clone().into_bytes()).zip(0..).collect(),
             data_type,
         }
@@ -167,57 +208,128 @@ impl ColumnBuilder {
                     .push_bytes(|out| json::write_element(element, Form::Canonical, out))
                     .ok();
             }
-            (&Type::Decimal { precision, scale }, ..) => {
-                let Value::Bson(Bson::Decimal128(number)) = converted(Kind::Decimal, element)?
-                else {
-                    return None;
-                };
+            (&Type::Decimal { precision, scale }, tag::DECIMAL, bytes) => {
+                let number = bson::Decimal128::from_bytes(bytes.try_into().ok()?);
                 self.decimals.push(unscaled(number, precision, scale)?);
             }
-            (other, ..) => self.numbers.push(to_number(other.kind(), element)?),
+            (other, ..) => self.numbers.push(same_number(other.kind(), element)?),
+        }
+        self.valid.push(true);
+        Some(())
+    }
+
+    fn push_text(&mut self, text: &str) -> Option<()> {
+        let write = |out: &mut Vec<u8>| {
+            out.extend_from_slice(text.as_bytes());
+            Ok(())
+        };
+        self.push_bytes(write).ok()
+    }
+
+    /// Adds a row if the value converts to the column's type without loss.
+    fn push_converted(&mut self, element: &Element, is_declared: bool) -> Option<()> {
+        let kind = self.data_type.kind();
+        match self.data_type {
+            Plain(Kind::String) => {
+                return self.push_text(&element.with_value(|value| Ok(scalar_text(value))).ok()??);
+            }
+            Plain(Kind::ObjectId) | Type::Uuid if is_declared && element.kind == tag::STRING => {
+                let id = crate::types::Field::typed("", self.data_type.clone());
+                let id = id.convert(element.value().ok()?).ok()?;
+                let Value::Bson(id) = id.value() else { return None };
+                return self.push_text(&scalar_text(id)?);
+            }
+            Plain(Kind::Int | Kind::Long | Kind::Double | Kind::Date) | Type::Decimal { .. } => {}
+            _ => return None,
+        }
+        match (converted(kind, element, is_declared)?, &self.data_type) {
+            (Value::Null, _) => {
+                self.push_null();
+                return Some(());
+            }
+            (Value::Bson(Bson::Decimal128(number)), &Type::Decimal { precision, scale }) => {
+                self.decimals.push(unscaled(number, precision, scale)?);
+            }
+            _ if element.kind == tag::DATE => return None,
+            (value, _) => self.numbers.push(value.to_long()?),
         }
         self.valid.push(true);
         Some(())
     }
 
     #[inline(always)]
-    fn push(&mut self, element: &Element, room: &mut usize) -> Result<Rest> {
+    fn push(&mut self, element: &Element, state: &mut RowState) -> Result<Rest> {
         match (&self.data_type, element.kind) {
-            (_, tag::NULL) => self.push_null(),
+            (_, tag::NULL | tag::UNDEFINED) => self.push_null(),
             (Type::Struct(_), tag::DOCUMENT) => {
-                return self.push_fields(RawDocument::from_bytes(element.body)?, room);
+                return self.push_fields(RawDocument::from_bytes(element.body)?, false, state);
             }
             (Type::List(_), tag::ARRAY) => {
-                return self.push_items(RawDocument::from_bytes(element.body)?, room);
+                return self.push_items(RawDocument::from_bytes(element.body)?, state);
             }
             _ => {
-                if self.push_plain(element).is_none() {
+                if self.push_plain(element).is_none()
+                    && self.push_converted(element, state.is_declared).is_none()
+                {
                     self.push_null();
-                    return Ok(Rest::All);
+                    let why = |value: Bson| Ok(mismatch(&self.data_type, value));
+                    return Ok(
+                        state.note(|| element.with_value(why).unwrap_or_else(|damage| damage))
+                    );
                 }
             }
         }
         Ok(Rest::Nothing)
     }
 
-    fn push_items(&mut self, array: &RawDocument, room: &mut usize) -> Result<Rest> {
+    fn push_items(&mut self, array: &RawDocument, state: &mut RowState) -> Result<Rest> {
         let mut whole = true;
         for item in Elements::of(array) {
-            let Some(left) = room.checked_sub(self.inner[0].cells) else {
+            let Some(left) = state.room.checked_sub(self.inner[0].cells) else {
                 self.truncate(self.len());
                 self.push_null();
-                return Ok(Rest::All);
+                return Ok(state.note(|| {
+                    Error::Data("the array has too many values; declare it as json".into())
+                }));
             };
-            *room = left;
-            whole &= matches!(self.inner[0].push(&item?, room)?, Rest::Nothing);
+            state.room = left;
+            whole &= matches!(self.inner[0].push(&item?, state)?, Rest::Nothing);
         }
         self.ends.push(self.inner[0].len() as i32);
         self.valid.push(true);
         Ok(if whole { Rest::Nothing } else { Rest::All })
     }
 
-    /// Adds a row to a struct. `room` is how many more values its lists may have.
-    pub fn push_fields(&mut self, document: &RawDocument, room: &mut usize) -> Result<Rest> {
+    /// Adds a value to a struct's field, and appends what does not fit to `rest`.
+    #[inline(always)]
+    fn push_field(
+        column: &mut Self,
+        element: &Element,
+        rest: &mut Vec<u8>,
+        state: &mut RowState,
+    ) -> Result<()> {
+        let had_misfit = state.misfit.is_some();
+        match column.push(element, state)? {
+            Rest::Nothing => return Ok(()),
+            Rest::All => rest.extend_from_slice(element.bytes()),
+            Rest::Fields(inner) => {
+                rest.extend([&[tag::DOCUMENT], element.name, &[0], &inner].concat())
+            }
+        }
+        if !had_misfit {
+            let name = String::from_utf8_lossy(element.name);
+            state.misfit = state.misfit.take().map(|why| why.at(format_args!("field {name}")));
+        }
+        Ok(())
+    }
+
+    /// Adds a row to a struct, which `is_root` if it has the file's columns.
+    pub fn push_fields(
+        &mut self,
+        document: &RawDocument,
+        is_root: bool,
+        state: &mut RowState,
+    ) -> Result<Rest> {
         let Type::Struct(fields) = &self.data_type else { return Ok(Rest::All) };
         let (row, mut next, mut filled, mut rest) = (self.valid.len(), 0, 0, Vec::new());
         for element in Elements::of(document) {
@@ -227,23 +339,33 @@ impl ColumnBuilder {
                 Some(field) if field.name.as_bytes() == element.name => Some(next),
                 _ => self.places.get(element.name).copied(),
             };
-            let left = match place.filter(|&place| self.inner[place].len() == row) {
-                Some(place) => {
+            let problem = match place {
+                Some(place) if self.inner[place].len() == row => {
                     (next, filled) = (place + 1, filled + 1);
-                    self.inner[place].push(&element, room)?
+                    Self::push_field(&mut self.inner[place], &element, &mut rest, state)?;
+                    continue;
                 }
-                None => Rest::All,
+                Some(_) => Some("comes twice"),
+                None if state.is_declared => continue,
+                None => (!(is_root && state.allows_extra_fields)).then_some("has no column"),
             };
-            match left {
-                Rest::Nothing => {}
-                Rest::All => rest.extend_from_slice(element.bytes()),
-                Rest::Fields(inner) => {
-                    rest.extend([&[tag::DOCUMENT], element.name, &[0], &inner].concat())
-                }
+            rest.extend_from_slice(element.bytes());
+            if let Some(problem) = problem {
+                state.note(|| Error::Data(format!("the field {} {problem}", quoted(element.name))));
             }
         }
-        if filled < fields.len() {
-            self.inner.iter_mut().filter(|field| field.len() == row).for_each(Self::push_null);
+        let unfilled = fields.iter().zip(&mut self.inner).filter(|(_, column)| column.len() == row);
+        for (field, column) in unfilled.take(fields.len() - filled) {
+            let is_path = state.is_declared && field.name.contains('.');
+            let found = is_path.then(|| document::descend(document.into(), &field.name));
+            let Some(value) = found.transpose().map_err(|why| field.name_in(why))?.flatten() else {
+                column.push_null();
+                continue;
+            };
+            let mut alone = bson::RawDocumentBuf::new();
+            document::build::append(&mut alone, &field.name, Kind::Any, Value::Bson(value))?;
+            Elements::of(&alone)
+                .try_for_each(|it| Self::push_field(column, &it?, &mut rest, state))?;
         }
         self.valid.push(true);
         if rest.is_empty() {
@@ -293,7 +415,7 @@ impl ColumnBuilder {
             Plain(Kind::Bytes) => {
                 Arc::new(BinaryArray::try_new(ends(), self.bytes[..].into(), nulls)?)
             }
-            Plain(_) | Type::Uuid => {
+            Plain(_) | Type::Uuid | Type::Null => {
                 Arc::new(StringArray::try_new(ends(), self.bytes[..].into(), nulls)?)
             }
             Type::List(_) => {
@@ -301,13 +423,13 @@ impl ColumnBuilder {
                 let field = Field::new("element", items.data_type().clone(), true);
                 Arc::new(ListArray::try_new(field.into(), ends(), items, nulls)?)
             }
-            Type::Struct(fields) => {
+            Type::Struct(_) => {
                 let arrays: Vec<_> =
                     self.inner.iter_mut().map(Self::take).collect::<Result<_, _>>()?;
-                let field = |(at, array): (usize, &ArrayRef)| {
-                    Field::new(&fields[at].name, array.data_type().clone(), true)
+                let field = |(name, array): (_, &ArrayRef)| {
+                    Field::new(name, array.data_type().clone(), true)
                 };
-                let fields = arrays.iter().enumerate().map(field).collect();
+                let fields = self.names.iter().zip(&arrays).map(field).collect();
                 Arc::new(StructArray::try_new_with_length(fields, arrays, nulls, self.valid.len())?)
             }
         };

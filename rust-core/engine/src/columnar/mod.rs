@@ -3,13 +3,23 @@
 mod builder;
 mod documents;
 pub(crate) mod inference;
+mod number_range;
 
-pub(crate) use builder::{ColumnBuilder, Rest};
+pub(crate) use builder::{ColumnBuilder, Rest, RowState, distinct_names};
 pub(crate) use documents::document_at;
 pub(crate) use inference::Inference;
 
-/// The last column of a Parquet file, which holds what fits no other.
+/// The name of a Parquet file's last column, if it has one for what fits no other.
 pub(crate) const OVERFLOW: &str = "_overflow";
 
 /// The scale of a `decimal` that names none. It leaves twenty digits before the point.
 const MAX_SCALE: u8 = 18;
+
+/// Readers hold timestamps in microseconds, so they fail at a date further from 1970 than this.
+const MAX_MILLIS: u64 = i64::MAX as u64 / 1000;
+
+/// Whether a string is a date in ISO 8601 that loses no digit as a timestamp.
+fn is_timestamp(text: &[u8]) -> bool {
+    text.get(4) == Some(&b'-')
+        && crate::types::date::parse_unambiguous(text).is_some_and(|date| !date.is_finer)
+}

@@ -3,11 +3,12 @@
 use bson::{RawBsonRef, RawDocument};
 use smallvec::SmallVec;
 
-use super::descend;
+use super::cast::cast;
+use super::descend_from;
 use super::elements::Elements;
 use super::json::{self, Form};
 use crate::Result;
-use crate::types::{Cell, Field, Kind, ROOT, Schema, Value, Values, number};
+use crate::types::{Cell, Field, Kind, ROOT, Schema, Type, Value, Values, number};
 
 /// Asks the server for the top-level fields that the schema reads, unless it holds the whole document.
 pub fn projection(schema: &Schema) -> Option<bson::Document> {
@@ -36,21 +37,30 @@ pub fn take_cells<T>(
     Ok(take(&values))
 }
 
-fn whole(kind: Kind, document: &RawDocument) -> Result<Cell<'_>> {
-    if kind != Kind::Line {
-        return Ok(Cell::Plain(Value::Bson(RawBsonRef::Document(document))));
+fn whole<'a>(field: &Field, document: &'a RawDocument) -> Result<Cell<'a>> {
+    match (&field.data_type, field.kind) {
+        (Type::Struct(casts), Kind::Line) => {
+            line(RawDocument::from_bytes(&cast(document, casts)?)?)
+        }
+        (Type::Struct(casts), kind) => Ok(Cell::Owned(kind, cast(document, casts)?)),
+        (_, Kind::Line) => line(document),
+        _ => Ok(Cell::Plain(Value::Bson(RawBsonRef::Document(document)))),
     }
+}
+
+fn line(document: &RawDocument) -> Result<Cell<'static>> {
     let mut line = Vec::new();
     json::write(RawBsonRef::Document(document), Form::Relaxed, &mut line)
-        .map(|()| Cell::Owned(kind, line))
+        .map(|()| Cell::Owned(Kind::Line, line))
 }
 
 /// The field's cell, from the value of the element whose name is the first `length` bytes of its path.
 #[inline(always)]
 fn cell<'a>(field: &Field, length: usize, mut value: RawBsonRef<'a>) -> Result<Cell<'a>> {
     let name_in = |error| field.name_in(error);
-    if let Some(path) = field.name.get(length + 1..) {
-        value = descend(value, path).map_err(name_in)?.unwrap_or(RawBsonRef::Null);
+    if field.name.len() > length {
+        let below = descend_from(value, &field.name, length + 1);
+        value = below.map_err(name_in)?.unwrap_or(RawBsonRef::Null);
     }
     field.convert(value).map_err(name_in)
 }
@@ -67,7 +77,7 @@ pub fn decode<T>(
     let mut open: SmallVec<usize, 8> = SmallVec::new();
     for (index, field) in fields.iter().enumerate() {
         if field.name == ROOT {
-            cells.push(whole(field.kind, document)?);
+            cells.push(whole(field, document)?);
         } else {
             cells.push(Cell::Plain(Value::Null));
             open.push(index);

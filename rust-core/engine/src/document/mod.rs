@@ -1,6 +1,7 @@
 //! BSON documents wherever they come from: their fields, their order and their JSON.
 
 pub(crate) mod build;
+pub(crate) mod cast;
 pub(crate) mod decode;
 pub(crate) mod elements;
 pub mod json;
@@ -78,21 +79,39 @@ fn check_at(document: &RawDocument, depth: usize) -> Result<()> {
     Ok(())
 }
 
+/// The error for a path that goes on with `rest` below an array. MongoDB would look into each
+/// element, and a path here has one value.
+#[cold]
+fn meets_array(array: &str, rest: &str) -> Error {
+    Error::Data(format!(
+        "the path meets an array at {array}; give an index, as in {array}.0.{rest}, or for a \
+         collection make a record of each element with --pipeline '[{{\"$unwind\": {}}}]'",
+        serde_json::Value::from(format!("${array}"))
+    ))
+}
+
 /// The value at a dotted path below `value`. A number in the path is an index into an array.
-pub(crate) fn descend<'a>(mut value: RawBsonRef<'a>, path: &str) -> Result<Option<RawBsonRef<'a>>> {
-    for name in path.split('.') {
+pub(crate) fn descend<'a>(value: RawBsonRef<'a>, path: &str) -> Result<Option<RawBsonRef<'a>>> {
+    descend_from(value, path, 0)
+}
+
+/// The same, where `value` is the one that the path has reached before its byte `start`.
+fn descend_from<'a>(
+    mut value: RawBsonRef<'a>,
+    path: &str,
+    mut start: usize,
+) -> Result<Option<RawBsonRef<'a>>> {
+    for name in path[start..].split('.') {
         let inner = match value {
             RawBsonRef::Document(document) => elements::named(document, name)?,
-            // MongoDB would look into each element, and a path here has one value.
-            RawBsonRef::Array(array) => array.get(name.parse().map_err(|_| {
-                Error::Data(format!(
-                    "the path meets an array before {name:?}; give an index, or unwind it"
-                ))
-            })?)?,
+            RawBsonRef::Array(array) => {
+                let no_index = |_| meets_array(&path[..start.saturating_sub(1)], &path[start..]);
+                array.get(name.parse().map_err(no_index)?)?
+            }
             _ => None,
         };
         let Some(inner) = inner else { return Ok(None) };
-        value = inner;
+        (value, start) = (inner, start + name.len() + 1);
     }
     Ok(Some(value))
 }

@@ -7,6 +7,7 @@ mod pairs;
 mod records;
 mod reduce;
 mod sink;
+mod survey;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -16,8 +17,8 @@ pub use sink::{Sink, TaskContext};
 
 use crate::Result;
 use crate::base::Report;
-use crate::io::Source;
-use crate::plan::{Pipeline, Stage};
+use crate::io::PartFile;
+use crate::plan::{FileFormat, Pipeline, Splits, Stage, Surveyor};
 
 /// A task that takes its input from a source.
 pub trait Reader: Send {
@@ -48,8 +49,15 @@ impl Stage {
     }
 
     /// The task that reads a split. It gives blocks for the shuffle, or else writes to the sink.
-    pub fn map(&self, source: Box<dyn Source>, context: TaskContext) -> Result<Box<dyn Reader>> {
-        let pipeline = Pipeline::new(self);
+    pub fn map(&self, split: Splits, context: TaskContext) -> Result<Box<dyn Reader>> {
+        if let (Some(FileFormat::InputSurvey), Some(stage)) = (self.sink.format(), &self.resumes) {
+            let surveyor = Surveyor::new(stage);
+            let source = surveyor.source.open(split, &context.endpoints)?;
+            let file = PartFile::create(&*context.destination, &context.id.output, None)?;
+            return Ok(Box::new(survey::SurveyMap { source, surveyor, file }));
+        }
+        let (source, pipeline) =
+            (self.source.open(split, &context.endpoints)?, Pipeline::new(self));
         Ok(match &self.shuffle {
             Some(shuffle) => {
                 let partitioner = shuffle.partitioner.clone();

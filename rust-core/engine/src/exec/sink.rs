@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bson::RawDocument;
 
+use super::survey::SurveyOutput;
 use crate::Result;
 use crate::base::error::refuse;
 use crate::base::framing::unframe;
@@ -54,14 +55,19 @@ impl Sink {
                     codec.as_ref(),
                 )?;
                 match format {
-                    FileFormat::Text | FileFormat::Sequence { .. } => Target::Rows(file),
+                    FileFormat::Text | FileFormat::Sequence { .. } | FileFormat::InputSurvey => {
+                        Target::Rows(file)
+                    }
                     FileFormat::JsonLines(form) => {
                         Target::Documents(Box::new(JsonLinesWriter(file, *form)))
                     }
                     FileFormat::Dump => Target::Documents(Box::new(DumpWriter(file))),
-                    FileFormat::Parquet { columns, codec, on_misfit, .. } => Target::Documents(
-                        Box::new(ParquetWriter::new(file, columns, *codec, *on_misfit, memory)?),
-                    ),
+                    FileFormat::Parquet(options) => {
+                        Target::Documents(Box::new(ParquetWriter::new(file, options, memory)?))
+                    }
+                    FileFormat::OutputSurvey => {
+                        Target::Documents(Box::new(SurveyOutput(file, Default::default())))
+                    }
                 }
             }
         };

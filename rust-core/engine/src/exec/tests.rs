@@ -13,9 +13,10 @@ use crate::base::Report;
 use crate::base::framing::unframe;
 use crate::document::json;
 use crate::document::json::tests::EVERY_TYPE;
+use crate::frontend::command::{self, CommandLine};
 use crate::io::{Chunk, Destination, Files, Input, OutputFile};
 use crate::ops::sort::Partitioner;
-use crate::plan::{Job, JobPlan, Settings, Splits, Stage};
+use crate::plan::{Job, JobPlan, Settings, SourcePlan, Splits, Stage};
 use crate::types::Schema;
 use crate::writable::RecordClasses;
 
@@ -57,11 +58,13 @@ impl Written {
 }
 
 /// Files by their paths.
-struct Folder(BTreeMap<String, Vec<u8>>);
+struct Folder(BTreeMap<String, Arc<[u8]>>);
 
 impl Files for Folder {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
-        Ok(Box::new(io::Cursor::new(self.0[path][offset as usize..].to_vec())))
+        let mut content = io::Cursor::new(self.0[path].clone());
+        content.set_position(offset);
+        Ok(Box::new(content))
     }
 }
 
@@ -106,10 +109,11 @@ fn plan(job: &str, splits: &[Splits], pairs: &[(&str, &str)], reducers: usize) -
 
 /// Runs a map for each split, and returns the parts.
 fn run_stage(stage: &Stage, splits: Vec<Splits>) -> Result<(Vec<Vec<u8>>, Report)> {
-    let (mut report, mut blocks, mut parts) = (Report::default(), Vec::new(), Vec::new());
+    let (mut report, mut blocks, mut parts) =
+        (Report::new(stage.on_bad_record), Vec::new(), Vec::new());
     for split in splits {
         let (part, mut out) = (Written::default(), Vec::new());
-        let mut map = stage.map(stage.source.open(split, &Default::default())?, part.context())?;
+        let mut map = stage.map(split, part.context())?;
         while map.read(&mut out, &mut report)? {}
         let mut rest = &out[..];
         while let Some((key, block)) = unframe(&mut rest).zip(unframe(&mut rest)) {
@@ -128,6 +132,39 @@ fn run_stage(stage: &Stage, splits: Vec<Splits>) -> Result<(Vec<Vec<u8>>, Report
     let parts: Vec<_> = parts.iter().map(|part| part.0.lock().unwrap().clone()).collect();
     assert!(report.files.iter().map(|file| file.bytes as usize).eq(parts.iter().map(Vec::len)));
     Ok((parts, report))
+}
+
+/// Runs a command of one stage as the launcher does, over one file that has a split for each `size` bytes.
+/// Returns its output and the number of jobs that it took. The arguments have two spaces between them
+/// if one has a space of its own.
+pub fn command(line: &str, name: &str, content: &[u8], size: usize) -> Result<(Vec<u8>, usize)> {
+    let arguments = line.split(if line.contains("  ") { "  " } else { " " });
+    let arguments: Vec<_> = arguments.chain(["in", "out"]).map(String::from).collect();
+    let CommandLine::Run(invocation) = command::parse(&arguments)? else { panic!("{line}") };
+    let settings = Settings::new(invocation.settings.0.clone())?;
+    let mut stage = invocation.plan(&settings, 1)?.stages.remove(0);
+    for jobs in 1.. {
+        let cuts = matches!(&stage.source, SourcePlan::Files(_, splitting) if splitting.cuts_plain);
+        let all = splits(name, &[content], if cuts { size } else { usize::MAX }).remove(0);
+        let one = |chunk: &Chunk| Splits { chunks: vec![chunk.clone()], ..all.clone() };
+        let mut completed = Stage::from_bytes(&stage.to_bytes()?)?;
+        let outcome = completed.complete(all.clone(), 1, &settings.endpoints).and_then(|()| {
+            run_stage(
+                &Stage::from_bytes(&completed.to_bytes()?)?,
+                all.chunks.iter().map(one).collect(),
+            )
+        });
+        stage = match outcome {
+            Ok((parts, _)) if stage.is_survey() => {
+                let parts = splits("part", &parts, usize::MAX);
+                let chunks = parts.iter().flat_map(|part| part.chunks.clone()).collect();
+                stage.after_survey(&Splits { chunks, ..parts[0].clone() })?
+            }
+            Ok((parts, _)) => return Ok((parts.concat(), jobs)),
+            Err(error) => stage.after_failure(&error.to_string()).ok_or(error)?,
+        };
+    }
+    unreachable!()
 }
 
 fn run(
@@ -234,7 +271,7 @@ fn one_part(job: &str, files: &[&str], pairs: &[(&str, &str)]) -> Result<String>
 #[test]
 fn equal_numbers_are_one_group_and_sums_are_exact() {
     let files =
-        ["k,v\n1.50,0.1\n,9223372036854775807\nb,\n1.5,0.2\n,1\n", "v,k\n-2,\n7,10\n0.70,1.500\n"];
+        ["k,v\n1.50,0.1\n,9223372036854775807\n2,\n1.5,0.2\n,1\n", "v,k\n-2,\n7,10\n0.70,1.500\n"];
     let result = one_part(
         "aggregate",
         &files,
@@ -243,8 +280,8 @@ fn equal_numbers_are_one_group_and_sums_are_exact() {
     let rows = [
         "\\N 9223372036854775806 3 -2 3074457345618258400",
         "1.5 1.00 3 0.1 0.3333333333333333",
+        "2 0 1 \\N \\N",
         "10 7 1 7 7",
-        "b 0 1 \\N \\N",
         "",
     ];
     assert_eq!(result.unwrap().replace('\t', " "), rows.join("\n"));
@@ -252,7 +289,9 @@ fn equal_numbers_are_one_group_and_sums_are_exact() {
 
 #[test]
 fn a_sum_that_does_not_fit_names_its_group() {
-    for values in ["9223372036854775807\na,1", "1e30\na,0.000000000000000000000000000001"] {
+    for values in
+        ["9223372036854775807\na,1", "100000000000000000000\na,0.000000000000000000000000000001"]
+    {
         let error = one_part(
             "aggregate",
             &[&format!("k,v\na,{values}\n")],
@@ -320,9 +359,9 @@ proptest! {
 
 #[test]
 fn numbers_in_any_usual_form_order_as_numbers() {
-    let file = "v\n100000000000000000000\n3\n12E3\n.5\n1e-05\n99999999999999999999\n";
+    let file = "v\n100000000000000000000\n3\n12e3\n.5\n1e-05\n99999999999999999999\n";
     let sorted = one_part("sort", &[file], &[("ferrodoop.by", "v")]).unwrap();
-    assert_eq!(sorted, "1e-05\n.5\n3\n99999999999999999999\n100000000000000000000\n12E3\n");
+    assert_eq!(sorted, "1e-05\n.5\n3\n12e3\n99999999999999999999\n100000000000000000000\n");
 }
 
 #[test]
@@ -344,7 +383,7 @@ fn a_table_has_its_header_in_its_first_line_of_several_cells() {
     let json = |table: &str| {
         export("in.csv", table.as_bytes(), "jsonl").map(|out| String::from_utf8(out).unwrap())
     };
-    for table in ["a,b\nx,y\n", "Title\n\na;b\nx;y\n", "a b\nx  y\n"] {
+    for table in ["a,b\nx,y\n", "Title\n\na;b\nx;y\n"] {
         assert_eq!(json(table).unwrap(), "{\"a\":\"x\",\"b\":\"y\"}\n", "{table}");
     }
     assert_eq!(
@@ -355,7 +394,8 @@ fn a_table_has_its_header_in_its_first_line_of_several_cells() {
         ("a,b,\nx,y,z\nx,y,z\n", "more than 2 fields"),
         ("a,b,c\nx,y\nx,y\n", "only 2 of 3"),
         ("a,a\nx,y\n", "twice"),
-        ("a,2019\nx,1\n", "--schema"),
+        ("a,2019\nx,2020\n", "--schema"),
+        ("a b\nx  y\n", "--separator"),
     ] {
         assert!(json(table).unwrap_err().to_string().contains(cause), "{table}");
     }

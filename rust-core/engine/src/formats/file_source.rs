@@ -11,12 +11,20 @@ use crate::io::{Chunk, ChunkReader, Files, Mark, Sink, Source};
 use crate::types::Value;
 use crate::{Error, Result};
 
-/// A sample reads about this many byte ranges (stretches), each of `RANGE_BYTES`.
-const SAMPLE_RANGES: u64 = 400;
+/// A sample reads byte ranges (stretches) of this size.
 const RANGE_BYTES: u64 = 16 << 10;
 /// A smaller file counts as this size, which limits how many files one sampled range can span.
 const LEAST_FILE_BYTES: u64 = 4 << 10;
 const MOST_READ_THROUGH: u64 = 256 << 20;
+
+/// How much of the input a sample reads.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Enough to see what most records are like.
+    Glance,
+    /// Enough to see their variety and their distribution.
+    Sample,
+}
 
 pub struct FileSource {
     current: ChunkOpener,
@@ -53,9 +61,11 @@ impl FileSource {
     }
 
     /// Switches to sampling short, evenly spaced ranges. Unsplittable files are read in full and
-    /// thinned to the same rate if their total size is small. Otherwise only their starts are read.
+    /// thinned to the same rate if their total size is small. Otherwise, and in a glance, only their
+    /// starts are read.
     #[must_use]
-    pub fn sampled(mut self) -> Self {
+    pub fn sampled(mut self, depth: Depth) -> Self {
+        let ranges = if depth == Depth::Glance { 32 } else { 400 };
         let chunks = self.chunks.as_slice();
         let slow = chunks.iter().any(|chunk| is_bzip2(&chunk.path));
         let streams: u64 = chunks
@@ -64,10 +74,10 @@ impl FileSource {
             .map(|chunk| chunk.length)
             .sum();
         let room = |chunk: &Chunk| chunk.length.max(LEAST_FILE_BYTES);
-        let gap = (chunks.iter().map(room).sum::<u64>()
-            / if slow { SAMPLE_RANGES / 16 } else { SAMPLE_RANGES })
-        .max(RANGE_BYTES);
-        self.keep_one_in = (streams <= MOST_READ_THROUGH).then_some(gap / RANGE_BYTES);
+        let gap = (chunks.iter().map(room).sum::<u64>() / if slow { ranges / 16 } else { ranges })
+            .max(RANGE_BYTES);
+        self.keep_one_in =
+            (depth == Depth::Sample && streams <= MOST_READ_THROUGH).then_some(gap / RANGE_BYTES);
         let (mut stretches, mut next, mut left) = (Vec::new(), 0, 0_u64);
         for chunk in self.chunks {
             if self.keep_one_in.is_some() && !is_splittable(&chunk.path) {
@@ -99,18 +109,6 @@ impl FileSource {
     /// Returns n if this chunk is read in full for a sample, which keeps about one record in n.
     fn thinned(&self) -> Option<u64> {
         self.keep_one_in.filter(|_| !is_splittable(&self.current.chunk.path))
-    }
-
-    /// Returns the column names of the first file with a header. They set the output column order.
-    pub fn first_header(mut self) -> Result<Option<Vec<String>>> {
-        while let Some(chunk) = self.chunks.find(|chunk| chunk.length > 0) {
-            self.current.chunk = Chunk { start: 0, ..chunk };
-            let header = self.current.header(&self.options);
-            if let Some(names) = header.map_err(|error| self.name_in(error))? {
-                return Ok(Some(names));
-            }
-        }
-        Ok(None)
     }
 
     fn name_in(&self, error: Error) -> Error {

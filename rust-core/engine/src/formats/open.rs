@@ -5,13 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use encoding_rs_io::DecodeReaderBytes;
+
 use super::detect::Content;
 use super::dump::reader::Dump;
 use super::json::reader::{Layout, MultilineReader};
-use super::sequence::Sequence;
-use super::text::reader::{Sniffed, TextOptions, header_names, sniff};
-use crate::io::compression::{is_bzip2, is_plain, marked};
-use crate::io::{Chunk, ChunkReader, Files, Input, ReadBuffer, SplitDecoder, decompress};
+use super::sequence::{self, Sequence};
+use super::text::reader::{ChunkText, Dialect, Reopen, Sniffed, TextOptions};
+use crate::io::compression::{is_bzip2, is_plain, marked, stem};
+use crate::io::{
+    Chunk, ChunkReader, Files, Input, ReadBuffer, SplitDecoder, TextLayout, decompress,
+};
 use crate::{Error, Result};
 
 /// Counts the bytes read before decompression, because split sizes are in compressed bytes.
@@ -48,34 +52,37 @@ impl ChunkOpener {
         Ok(ReadBuffer::new(decompress(&self.chunk.path, self.input(start)?)?, start))
     }
 
-    /// Opens the text at `start`. Also returns the last offset at which the chunk owns a line.
-    fn lines(&self, start: u64) -> Result<(ReadBuffer, Arc<AtomicU64>)> {
+    /// Opens the text at `start`.
+    fn text(&self, start: u64) -> Result<ChunkText> {
         let Chunk { path, length, .. } = &self.chunk;
-        let owned =
-            Arc::new(AtomicU64::new(if is_plain(path) { start + length } else { self.reach }));
+        let plain = is_plain(path);
+        let last_owned = Arc::new(AtomicU64::new(if plain { start + length } else { self.reach }));
         if !is_bzip2(path) {
-            return Ok((self.window(start)?, owned));
+            let opener = self.clone();
+            let reopen = plain.then(|| Box::new(move |offset| opener.window(offset)) as Reopen);
+            return Ok(ChunkText { lines: self.window(start)?, last_owned, reopen });
         }
-        let blocks = SplitDecoder::new(marked(self.input(start)?), start, *length, owned.clone());
-        Ok((ReadBuffer::new(Box::new(blocks), 0), owned))
+        let blocks =
+            SplitDecoder::new(marked(self.input(start)?), start, *length, last_owned.clone());
+        Ok(ChunkText { lines: ReadBuffer::new(Box::new(blocks), 0), last_owned, reopen: None })
     }
 
-    /// Returns the column names, if the file is delimited text with a header.
-    pub fn header(&self, options: &TextOptions) -> Result<Option<Vec<String>>> {
-        let (mut lines, _) = self.lines(0)?;
-        match Content::of(&self.chunk.path, &mut lines)? {
-            Content::Text => header_names(&mut lines, options),
-            _ => Ok(None),
-        }
+    /// Opens all the text of a file that is in UTF-16.
+    fn transcoded(&self) -> Result<ChunkText> {
+        let lines = ReadBuffer::new(Box::new(DecodeReaderBytes::new(self.window(0)?)), 0);
+        Ok(ChunkText { lines, last_owned: Arc::new(self.reach.into()), reopen: None })
     }
 
-    /// Creates the reader for a chunk of text that starts after offset 0.
-    fn later_lines(&self, sniffed: Sniffed) -> Result<Option<Box<dyn ChunkReader>>> {
-        if sniffed.unsplittable {
-            return Ok(None);
+    /// What the receipt says, if the file is a part of a job's text.
+    fn layout(&self, start: &[u8], options: &TextOptions) -> Result<Option<Arc<TextLayout>>> {
+        let name = stem(&self.chunk.path);
+        let may_be_text =
+            name.starts_with("part-") && !name.contains('.') && !start.starts_with(sequence::MAGIC);
+        if may_be_text && options.dialect == Dialect::Table {
+            self.files.layout_of(&self.chunk.path)
+        } else {
+            Ok(None)
         }
-        let (lines, owned) = self.lines(self.chunk.start)?;
-        sniffed.reader(lines, owned, &self.chunk, is_plain(&self.chunk.path)).map(Some)
     }
 
     /// Creates the chunk's reader, or returns `None` if the chunk owns no records. `known` caches
@@ -86,15 +93,36 @@ impl ChunkOpener {
         known: &mut Option<Sniffed>,
     ) -> Result<Option<Box<dyn ChunkReader>>> {
         let (Chunk { path, start, length }, schema) = (&self.chunk, &options.schema);
+        let later = |sniffed: &Sniffed| match sniffed {
+            Sniffed::Unsplittable => Ok(None),
+            _ => sniffed.clone().reader(self.text(*start)?, &self.chunk, options.sampling),
+        };
         if *length == 0 {
             return Ok(None);
         }
         if let Some(sniffed) = known.as_ref().filter(|_| *start > 0) {
-            return self.later_lines(sniffed.clone());
+            return later(sniffed);
         }
-        let plain = is_plain(path);
-        let (mut lines, owned) = self.lines(0)?;
-        let sniffed = match Content::of(&self.chunk.path, &mut lines)? {
+        let (plain, mut text) = (is_plain(path), self.text(0)?);
+        let layout = self.layout(text.lines.peek(1)?, options)?;
+        let mut content =
+            if layout.is_some() { Content::Text } else { Content::of(path, &mut text.lines)? };
+        let is_utf16 = matches!(content, Content::Text | Content::Json(_))
+            && matches!(text.lines.peek(1)?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        if is_utf16 && *start == 0 {
+            text = self.transcoded()?;
+            content = Content::of(path, &mut text.lines)?;
+        }
+        let wants_only_tables =
+            options.table.surveying.as_ref().is_some_and(|it| !it.reads_documents);
+        let sniffed = match content {
+            _ if is_utf16 && *start > 0 => Sniffed::Unsplittable,
+            Content::Text if let Some(layout) = layout => Sniffed::job_output(&layout, options),
+            Content::Text => Sniffed::text(&mut text.lines, options)?,
+            Content::Parquet => {
+                return Err(Error::Data("Parquet is written here, but is no job's input".into()));
+            }
+            _ if wants_only_tables => Sniffed::Unsplittable,
             Content::Sequence => {
                 let open = |offset| self.input(offset);
                 return Ok(Some(Box::new(Sequence::open(
@@ -104,16 +132,12 @@ impl ChunkOpener {
                     open,
                 )?)));
             }
-            Content::Parquet => {
-                return Err(Error::Data("Parquet is written here, but is no job's input".into()));
-            }
-            // These files are unsplittable, so the first chunk reads the whole file.
-            Content::Dump if !plain && *start > 0 => return Ok(None),
-            Content::Json(Layout::Multiline) if *start > 0 => return Ok(None),
+            Content::Dump if !plain && *start > 0 => Sniffed::Unsplittable,
+            Content::Json(Layout::Multiline) if *start > 0 => Sniffed::Unsplittable,
             Content::Dump => {
                 let (end, opening) =
                     (if plain { start + length } else { self.reach }, self.clone());
-                let first = if is_bzip2(path) { self.window(0)? } else { lines };
+                let first = if is_bzip2(path) { self.window(0)? } else { text.lines };
                 let open = Box::new(move |offset| opening.window(offset));
                 return Ok(Some(Box::new(Dump::open(
                     first,
@@ -126,19 +150,14 @@ impl ChunkOpener {
             }
             Content::Json(Layout::Multiline) => {
                 let last = if options.sampling { self.reach.min(1 << 22) } else { u64::MAX };
-                return Ok(Some(Box::new(MultilineReader::new(
-                    self.window(0)?,
-                    path,
-                    schema,
-                    last,
-                )?)));
+                let window = if is_utf16 { text.lines } else { self.window(0)? };
+                return Ok(Some(Box::new(MultilineReader::new(window, path, schema, last)?)));
             }
             Content::Json(Layout::Lines) => Sniffed::json(options),
-            Content::Text => sniff(&mut lines, options)?,
         };
         if *start > 0 {
-            return self.later_lines(known.insert(sniffed).clone());
+            return later(known.insert(sniffed));
         }
-        sniffed.reader(lines, owned, &self.chunk, plain).map(Some)
+        sniffed.reader(text, &self.chunk, options.sampling)
     }
 }

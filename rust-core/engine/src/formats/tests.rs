@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read, Write};
 
-use super::file_source::FileSource;
+use super::file_source::{Depth, FileSource};
 use super::text::reader::Dialect;
 use crate::base::Report;
 use crate::io::{Chunk, Files, Input, Mark, Source};
@@ -206,7 +206,7 @@ fn a_sample_takes_all_of_a_few_small_files_and_a_spread_of_many() {
         let chunks = (0..files).map(chunk).collect();
         let source =
             FileSource::new(content, chunks, settings.text_options(&schema, Dialect::Table));
-        drain(source.sampled(), &schema, 1, &settings).unwrap().0.len()
+        drain(source.sampled(Depth::Sample), &schema, 1, &settings).unwrap().0.len()
     };
     assert_eq!([5, 1600, 16_000].map(sampled), [5, 1600, 1600]);
 }

@@ -1,10 +1,12 @@
 //! Files as Hadoop's file systems give them.
 
 use std::io::{self, Read};
+use std::sync::Arc;
 
 use super::source::Sink;
 use crate::Result;
 use crate::base::Report;
+use crate::types::{DateFormat, DecimalMark, Schema};
 use crate::writable::RecordClasses;
 
 /// The bytes of a file, from some offset on.
@@ -14,10 +16,26 @@ pub type Input = Box<dyn Read + Send>;
 pub trait Files: RecordClasses {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input>;
 
+    /// How a built-in job has written this part file as text, if its folder has a receipt that says so.
+    fn layout_of(&self, _path: &str) -> Result<Option<Arc<TextLayout>>> {
+        Ok(None)
+    }
+
     /// A positioned read, which fills the buffer.
     fn read_at(&self, path: &str, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         self.open(path, offset)?.read_exact(buffer)
     }
+}
+
+/// What a job's receipt says about the lines of its part files.
+#[derive(Debug, Default)]
+pub struct TextLayout {
+    /// A column whose type the job did not know is `any`.
+    pub(crate) columns: Schema,
+    /// The cells are a table's, as they were typed, so these two say how to read them.
+    pub(crate) is_as_typed: bool,
+    pub(crate) decimal_mark: Option<DecimalMark>,
+    pub(crate) date_format: Option<DateFormat>,
 }
 
 /// The part of a file that a split holds.

@@ -16,7 +16,7 @@ pub(crate) use compression::ending_of_codec;
 pub use compression::{content_name, decompress};
 pub(crate) use encoder::Codec;
 pub(crate) use files::ChunkReader;
-pub use files::{Chunk, Files, Input};
+pub use files::{Chunk, Files, Input, TextLayout};
 pub(crate) use output::Output;
 pub use output::{Destination, OutputFile, TaskId};
 pub(crate) use part_file::PartFile;

@@ -40,6 +40,8 @@ pub struct Mark<'a> {
 enum Within<'a> {
     /// A path, and the record's number in its block, if the file is compressed in blocks of records.
     File(&'a str, u64),
+    /// A path, and the text of a table's row.
+    Table(&'a str, &'a [u8]),
     /// A collection, and a document of it.
     Collection(&'a str, &'a RawDocument),
 }
@@ -50,6 +52,8 @@ pub(crate) struct FilePlace<'a> {
     pub path: &'a str,
     pub offset: u64,
     pub nth_in_block: u64,
+    /// The text of a table's row. Unlike its document, that does not depend on the other rows.
+    pub row: Option<&'a [u8]>,
 }
 
 impl<'a> Mark<'a> {
@@ -62,8 +66,16 @@ impl<'a> Mark<'a> {
     }
 
     pub(crate) fn file_place(self) -> Option<FilePlace<'a>> {
-        let Within::File(path, nth_in_block) = self.within else { return None };
-        Some(FilePlace { path, offset: self.row as u64, nth_in_block })
+        let (path, nth_in_block, row) = match self.within {
+            Within::File(path, nth) => (path, nth, None),
+            Within::Table(path, row) => (path, 0, Some(row)),
+            Within::Collection(..) => return None,
+        };
+        Some(FilePlace { path, offset: self.row as u64, nth_in_block, row })
+    }
+
+    pub(crate) fn of_row(offset: u64, path: &'a str, text: &'a [u8]) -> Self {
+        Self { row: offset as i64, within: Within::Table(path, text) }
     }
 
     pub(crate) fn of_document(row: i64, collection: &'a str, document: &'a RawDocument) -> Self {
@@ -74,7 +86,9 @@ impl<'a> Mark<'a> {
     /// shift a document's row number, so its `_id` counts instead.
     pub(crate) fn salt(self) -> u32 {
         let hash = match self.within {
-            Within::File(path, _) => xxh3_64_with_seed(path.as_bytes(), self.row as u64),
+            Within::File(path, _) | Within::Table(path, _) => {
+                xxh3_64_with_seed(path.as_bytes(), self.row as u64)
+            }
             Within::Collection(_, document) => match document.get("_id") {
                 Ok(Some(id)) => xxh3_64_with_seed(bson::rawdoc! { "": id }.as_bytes(), 0),
                 _ => xxh3_64_with_seed(document.as_bytes(), 0),
@@ -88,7 +102,9 @@ impl<'a> Mark<'a> {
 impl Display for Mark<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self.within {
-            Within::File(path, _) => write!(out, "{path}, offset {}", self.row),
+            Within::File(path, _) | Within::Table(path, _) => {
+                write!(out, "{path}, offset {}", self.row)
+            }
             Within::Collection(name, document) => write!(out, "{name}, _id {}", shown_id(document)),
         }
     }

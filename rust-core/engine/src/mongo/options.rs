@@ -1,5 +1,6 @@
 //! What a job reads from MongoDB and writes to it. The URIs are kept apart, since they hold passwords.
 
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::time::Duration;
 
@@ -84,10 +85,21 @@ pub struct WriteOptions {
     pub(crate) batch_rows: usize,
     /// A document without `_id` fails the job, and gets no generated one.
     pub(crate) needs_ids: bool,
+    /// The paths of the documents that dotted column names have made. An update sets their fields one
+    /// by one, and so keeps the others.
+    pub(crate) nested: BTreeSet<String>,
 }
 
 impl WriteOptions {
     pub fn target(&self, endpoints: &Endpoints) -> Result<Target> {
-        Target::new(endpoints.output()?, self.mode, &self.key, self.retry_time)
+        let target = Target::new(endpoints.output()?, self.mode, &self.key, self.retry_time)?;
+        Ok(target.with_nested(self.nested.clone()))
+    }
+
+    /// Takes the paths of the columns.
+    pub(crate) fn set_nested(&mut self, paths: &[Vec<&str>]) {
+        let above =
+            |path: &Vec<&str>| (1..path.len()).map(|end| path[..end].join(".")).collect::<Vec<_>>();
+        self.nested = paths.iter().flat_map(above).collect();
     }
 }

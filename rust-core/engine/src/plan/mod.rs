@@ -1,9 +1,11 @@
 //! What a job does: its settings, its typed plan, and what a sample of its input decides.
 
+mod input_survey;
 mod jobs;
 mod pipeline;
 pub(crate) mod presets;
 mod receipt;
+mod replan;
 pub(crate) mod rows;
 mod sampling;
 mod settings;
@@ -11,11 +13,11 @@ mod sink;
 mod source;
 mod stage;
 
+pub(crate) use input_survey::Surveyor;
 pub use jobs::{FollowUp, Job, JobPlan};
 pub(crate) use pipeline::Pipeline;
 pub use presets::{record_type, traffic};
 pub use receipt::Receipt;
-pub use sampling::ROWS_FOR_COLUMNS;
 pub use settings::Settings;
 pub use sink::{FileFormat, SinkPlan};
 pub use source::{SourcePlan, Splits, Splitting};

@@ -2,6 +2,7 @@
 
 use super::sink::FileFormat;
 use super::stage::{Operator, Shuffle, Stage};
+use crate::document::build::{Nesting, paths};
 use crate::ops::aggregate::{Function, Functions};
 use crate::ops::sort::Partitioner;
 use crate::row::Order;
@@ -29,6 +30,8 @@ pub struct Pipeline {
     /// How many of the key's columns are read back at most.
     pub(super) decoded: usize,
     pub output: Schema,
+    /// The shape of the output's documents.
+    pub(super) nesting: Nesting,
     /// Whether a column of the output is the sum of two others.
     pub(super) adds_columns: bool,
     pub(super) row_format: RowFormat,
@@ -48,6 +51,7 @@ impl Pipeline {
             projected: Vec::new(),
             decoded: 0,
             output: Schema::of(Vec::new()),
+            nesting: Nesting::default(),
             adds_columns: false,
             row_format: match stage.sink.format() {
                 Some(FileFormat::Text) => RowFormat::Lines,
@@ -93,6 +97,13 @@ impl Pipeline {
                 (*in_key, fused.decoded) = (column, fused.decoded.max(column + 1));
             }
         }
-        Self { output: Schema::of(output), ..fused }
+        fused.output = Schema::of(output);
+        Self { nesting: Nesting::new(&fused.paths()), ..fused }
+    }
+
+    /// The path of each column in the output's documents.
+    pub(super) fn paths(&self) -> Vec<Vec<&str>> {
+        let names: Vec<_> = self.output.fields().iter().map(|field| &field.name[..]).collect();
+        paths(&names, (self.id_columns > 0).then_some("_id"))
     }
 }

@@ -15,10 +15,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use serde::{Deserialize, Serialize};
 
 use super::jobs::{Job, JobPlan};
+use super::pipeline::Pipeline;
 use super::settings::{Format, Settings};
+use super::sink::FileFormat;
 use super::source::SourcePlan;
 use super::stage::Stage;
-use crate::formats::DecimalMark;
+use crate::io::TextLayout;
+use crate::types::{DecimalMark, Field, Kind, Schema};
 use crate::{Error, Result};
 
 const START: &str = "_RECEIPT";
@@ -31,6 +34,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 
 /// The key of the names in the first table's header, which are a JSON array.
 const HEADER: &str = "internal.header";
+
+/// The key of a schema for those columns of text whose types only the input has shown.
+const TYPES: &str = "internal.types";
 
 /// What a built-in job says that it wrote.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +55,8 @@ impl Receipt {
             ("by", settings.by.clone()),
             ("functions", Some(settings.functions.clone()).filter(|list| !list.is_empty())),
             ("schema", settings.schema.as_ref().map(|schema| schema.text.clone())),
+            ("types", settings.types.as_ref().map(|types| types.text.clone())),
+            ("table.date_format", settings.date_format.as_ref().map(|format| format.0.clone())),
             ("flow.prefixes", settings.prefixes.as_ref().map(|groups| groups.text.clone())),
             (
                 "decimal_mark",
@@ -62,10 +70,21 @@ impl Receipt {
         Self { job: job.name().into(), sizes: Vec::new(), settings }
     }
 
+    fn set(&mut self, key: &str, value: Option<String>) {
+        self.settings.retain(|[own, _]| own != key);
+        self.settings.extend(value.map(|value| [key.into(), value]));
+    }
+
+    fn get(&self, key: &str) -> Option<&str> {
+        self.settings.iter().find(|[own, _]| own == key).map(|[_, value]| &value[..])
+    }
+
     pub(crate) fn set_header(&mut self, names: Option<&[String]>) {
-        self.settings.retain(|[key, _]| key != HEADER);
-        let json = names.map(|names| serde_json::Value::from(names).to_string());
-        self.settings.extend(json.map(|json| [HEADER.into(), json]));
+        self.set(HEADER, names.map(|names| serde_json::Value::from(names).to_string()));
+    }
+
+    pub(super) fn set_types(&mut self, fields: Vec<Field>) {
+        self.set(TYPES, (!fields.is_empty()).then(|| Schema::of(fields).to_string()));
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -105,17 +124,50 @@ impl Receipt {
 
     /// The stage that wrote the output, as far as its columns and order go.
     pub(crate) fn stage(&self) -> Result<Stage> {
-        let (header, others): (Vec<_>, Vec<_>) =
-            self.settings.iter().partition(|[key, _]| key == HEADER);
+        let own = self.settings.iter().filter(|[key, _]| ![HEADER, TYPES].contains(&&key[..]));
         let mut settings =
-            Settings::new(others.iter().map(|[key, value]| (format!("ferrodoop.{key}"), value)))?;
+            Settings::new(own.map(|[key, value]| (format!("ferrodoop.{key}"), value)))?;
         settings.reducers = Some(self.sizes.len());
         let mut stage =
             JobPlan::new(Job::named(&self.job)?, None, false, &settings, 1)?.stages.remove(0);
-        if let (SourcePlan::Files(options, _), [[_, names]]) = (&mut stage.source, &header[..]) {
+        if let (SourcePlan::Files(options, _), Some(names)) = (&mut stage.source, self.get(HEADER))
+        {
             options.order = serde_json::from_str(names).ok();
         }
         Ok(stage)
+    }
+
+    /// The columns of the output. There are none if its rows are whole documents.
+    pub(crate) fn columns(&self) -> Result<Vec<Field>> {
+        let stage = self.stage()?;
+        let planned: Vec<_> = match &stage.source {
+            SourcePlan::Files(options, _) if options.schema.has_root() => {
+                options.order.iter().flatten().map(|name| Field::new(name, Kind::Any)).collect()
+            }
+            _ => Pipeline::new(&stage).output.into(),
+        };
+        let types: Schema = self.get(TYPES).map(str::parse).transpose()?.unwrap_or_default();
+        Ok(planned
+            .into_iter()
+            .map(|field| types.field(&field.name).cloned().unwrap_or(field))
+            .collect())
+    }
+
+    /// How to read the parts, if they are text with columns.
+    pub fn layout(&self) -> Result<Option<TextLayout>> {
+        let (stage, columns) = (self.stage()?, Schema::of(self.columns()?));
+        let (Some(FileFormat::Text), SourcePlan::Files(options, _)) =
+            (stage.sink.format(), &stage.source)
+        else {
+            return Ok(None);
+        };
+        let is_as_typed = options.schema.has_root();
+        Ok((!columns.fields().is_empty()).then(|| TextLayout {
+            columns,
+            is_as_typed,
+            decimal_mark: options.table.decimal_mark,
+            date_format: options.table.date_format.clone().filter(|_| is_as_typed),
+        }))
     }
 }
 

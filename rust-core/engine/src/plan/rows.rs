@@ -18,7 +18,7 @@ use crate::document::elements::Elements;
 use crate::io::Mark;
 use crate::ops::sort::merge::damaged;
 use crate::row::{Column, buffer, tagged, write_row};
-use crate::types::{Kind, ROOT, Value, Values};
+use crate::types::{Kind, ROOT, Type, Value, Values};
 use crate::writable::bytes::write_value;
 use crate::{Error, Result, document, mongo};
 
@@ -114,9 +114,10 @@ impl Pipeline {
             }
             in_key += 1;
         }
-        for (cell, _) in row.iter_mut().zip(&self.projected).filter(|(_, (_, at))| *at >= in_key) {
+        let columns = row.iter_mut().zip(self.output.fields()).zip(&self.projected);
+        for ((cell, field), _) in columns.filter(|(_, (_, at))| *at >= in_key) {
             *cell = tagged::read(value)?;
-            if self.functions.is_some() {
+            if self.functions.is_some() && !matches!(field.data_type, Type::Decimal { .. }) {
                 *cell = cell.plain();
             }
         }
@@ -199,7 +200,7 @@ impl Pipeline {
         {
             return Ok(Cow::Borrowed(document));
         }
-        let mut document = build_document(named(self.output.fields(), row))?;
+        let mut document = self.nesting.build(&|at| (self.output.fields()[at].kind, row[at]))?;
         if self.id_columns > 0 {
             let id = build_document(named(self.output.fields(), row).take(self.id_columns))?;
             document = with_id(id, &document)?;

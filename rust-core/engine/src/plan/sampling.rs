@@ -2,25 +2,30 @@
 
 use bson::RawDocument;
 
+use super::input_survey::{InputSurvey, Surveyor};
 use super::pipeline::Pipeline;
 use super::rows::has_id;
 use super::sink::{FileFormat, SinkPlan};
-use super::source::{SourcePlan, Splits};
+use super::source::{READ_WHOLE, SourcePlan, Splits};
 use super::stage::Stage;
 use crate::Result;
 use crate::base::error::refuse;
 use crate::base::framing::unframe;
-use crate::base::{OnBadRecord, Report};
+use crate::base::{Miss, OnBadRecord, Report};
 use crate::columnar::Inference;
-use crate::formats::FileSource;
-use crate::io::Mark;
+use crate::formats::{ColumnSource, Depth};
+use crate::io::{Mark, Source};
 use crate::mongo::{Endpoints, Mode};
 use crate::ops::sort::{Boundaries, Partitioner};
 use crate::row::Row;
-use crate::types::Value;
+use crate::types::{Kind, ROOT, Type, Value};
 
 const ROWS_FOR_A_PART: u64 = 500;
-pub const ROWS_FOR_COLUMNS: u64 = 10_000;
+const ROWS_FOR_COLUMNS: u64 = 10_000;
+const ROWS_FOR_A_GLANCE: u64 = 20;
+
+/// The submitter surveys files of this size sooner than a job would.
+const SURVEY_AT_SUBMISSION: u64 = 64 << 20;
 
 /// Gives `seen` the document that the job would write if this record were its only one.
 fn preview(pipeline: &Pipeline, mark: Mark, values: &[Value], seen: &mut Inference) -> Result<()> {
@@ -41,11 +46,97 @@ fn preview(pipeline: &Pipeline, mark: Mark, values: &[Value], seen: &mut Inferen
 }
 
 impl Stage {
-    /// Sets the boundaries of a total order's parts, Parquet's columns, and the order of a table's cells.
+    fn survey(
+        &self,
+        open: impl FnOnce(&SourcePlan) -> Result<Vec<Box<dyn Source>>>,
+    ) -> Result<InputSurvey> {
+        let mut surveyor = Surveyor::new(self);
+        for mut source in open(&surveyor.source)? {
+            while surveyor.read(&mut *source)? {}
+        }
+        Ok(surveyor.finish())
+    }
+
+    fn survey_everything(&mut self, all: &Splits, endpoints: &Endpoints) -> Result<()> {
+        let mut survey = InputSurvey::default();
+        let ranges =
+            all.ranges.iter().map(|range| Splits { ranges: vec![range.clone()], ..all.clone() });
+        for split in ranges.chain(all.ranges.is_empty().then(|| all.clone())) {
+            survey.merge(self.survey(|source| Ok(vec![source.open(split, endpoints)?]))?);
+        }
+        self.apply(&survey, true)
+    }
+
+    /// Infers the types of tables and looks for the required fields, in as little of the input as will do.
+    fn survey_input(&mut self, all: &Splits, endpoints: &Endpoints) -> Result<()> {
+        let mut doubt = None;
+        let steps = [(Depth::Glance, ROWS_FOR_A_GLANCE), (Depth::Sample, ROWS_FOR_COLUMNS)];
+        for (depth, rows) in steps.into_iter().filter(|_| !all.is_smaller_than(READ_WHOLE)) {
+            let survey =
+                self.survey(|source| source.sample(all.clone(), depth, rows, endpoints))?;
+            let types_every_column = survey.has_tables()
+                && self.source.schema().field(ROOT).is_some_and(|root| root.kind == Kind::Bson);
+            // What maps have written to a collection could not be taken back after a miss.
+            if survey.has_tables() && self.shuffle.is_none() && self.sink.format().is_none() {
+                break;
+            } else if depth == Depth::Sample || !types_every_column {
+                let Err(why) = self.apply(&survey, false) else { return Ok(()) };
+                doubt = Some(why);
+            }
+        }
+        match doubt {
+            Some(_)
+                if self.can_replan
+                    && all.ranges.len() != 1
+                    && !all.is_smaller_than(SURVEY_AT_SUBMISSION) =>
+            {
+                Err(Miss::Input
+                    .error("the sample leaves the type or the presence of a field in doubt"))
+            }
+            _ => self.survey_everything(all, endpoints),
+        }
+    }
+
+    /// Sets Parquet's columns: the job's own as its plan has them, and the others as they were `seen`.
+    pub(super) fn set_columns(&mut self, mut seen: Inference, source: ColumnSource) {
+        let pipeline = Pipeline::new(self);
+        for (place, (field, path)) in
+            (0..).zip(pipeline.output.fields().iter().zip(pipeline.paths()))
+        {
+            match (&field.name[..], &field.data_type) {
+                (ROOT, Type::Struct(casts)) => {
+                    for cast in casts {
+                        seen.plan(&cast.name.split('.').collect::<Vec<_>>(), &cast.data_type, None);
+                    }
+                }
+                (ROOT, _) => {}
+                (_, planned) => seen.plan(&path, planned, Some(place)),
+            }
+        }
+        if let SinkPlan::Files(FileFormat::Parquet(options), _) = &mut self.sink {
+            (options.columns, options.has_extra_fields) = (seen.schema(), seen.has_extra_fields());
+            options.source = source;
+        }
+    }
+
+    /// Starts to read a sample of the records, with the types that the stage would give a table's cells.
+    pub fn sample(mut self, all: Splits, endpoints: &Endpoints) -> Result<Vec<Box<dyn Source>>> {
+        if self.needs_input_survey() {
+            self.survey_input(&all, endpoints)?;
+        }
+        self.source.sample(all, Depth::Sample, ROWS_FOR_COLUMNS, endpoints)
+    }
+
+    /// Sets the types of tables, the boundaries of a total order's parts, and Parquet's columns.
     /// The sample skips bad records, which the tasks will report.
     pub fn complete(&mut self, all: Splits, maps: usize, endpoints: &Endpoints) -> Result<()> {
+        if matches!(self.sink.format(), Some(FileFormat::InputSurvey)) {
+            return Ok(());
+        } else if self.needs_input_survey() {
+            self.survey_input(&all, endpoints)?;
+        }
         let pipeline = Pipeline::new(self);
-        let infers = matches!(self.sink.format(), Some(FileFormat::Parquet { inferred: true, .. }));
+        let infers = matches!(self.sink.format(), Some(FileFormat::Parquet(it)) if it.source == ColumnSource::Sample);
         // What aggregation stages give is checked in the tasks, since a sample would run them twice.
         let needs_ids = pipeline.id_from_place
             && matches!(&self.sink, SinkPlan::Collection(write) if write.mode != Mode::Insert && !write.needs_ids);
@@ -68,7 +159,7 @@ impl Stage {
             Ok(())
         };
         if rows > 0 {
-            for mut sample in self.source.sample(all.clone(), rows, endpoints)? {
+            for mut sample in self.source.sample(all.clone(), Depth::Sample, rows, endpoints)? {
                 while sample.read(&mut keep, &mut Report::new(OnBadRecord::Skip))? {}
             }
         }
@@ -79,22 +170,18 @@ impl Stage {
             );
         }
 
-        if let SinkPlan::Files(FileFormat::Parquet { columns, inferred: true, .. }, _) =
-            &mut self.sink
-        {
-            *columns = seen.schema();
+        if infers {
+            // The groups of a result differ from the records that the preview has made into rows.
+            let is_exact = all.is_smaller_than(READ_WHOLE) && pipeline.functions.is_none();
+            self.set_columns(
+                seen,
+                if is_exact { ColumnSource::Survey } else { ColumnSource::Sample },
+            );
         }
         let Some(shuffle) = &mut self.shuffle else { return Ok(()) };
         shuffle.maps = maps.max(1);
         if let Partitioner::Range(cuts) = &mut shuffle.partitioner {
             *cuts = Boundaries::from_sample(keys, shuffle.reducers);
-        }
-        if let SourcePlan::Files(options, _) = &mut self.source
-            && options.schema.has_root()
-        {
-            options.order =
-                FileSource::new(all.files, all.chunks, options.clone()).first_header()?;
-            self.receipt.set_header(options.order.as_deref());
         }
         Ok(())
     }

@@ -3,10 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::document::json::Form;
-use crate::formats::{OnMisfit, PageCodec};
+use crate::formats::ParquetOptions;
 use crate::io::Codec;
 use crate::mongo::WriteOptions;
-use crate::types::Schema;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum SinkPlan {
@@ -25,22 +24,20 @@ pub enum FileFormat {
     },
     JsonLines(Form),
     Dump,
-    /// Unless the user has given the columns, they are `inferred` from a sample at submission.
-    Parquet {
-        columns: Schema,
-        inferred: bool,
-        codec: PageCodec,
-        on_misfit: OnMisfit,
-    },
+    Parquet(ParquetOptions),
+    /// What a survey has found in the input, and no records.
+    InputSurvey,
+    /// The types of the documents, and not the documents.
+    OutputSurvey,
 }
 
 impl FileFormat {
     pub(crate) fn ending(&self) -> &'static str {
         match self {
-            Self::Text | Self::Sequence { .. } => "",
+            Self::Text | Self::Sequence { .. } | Self::InputSurvey | Self::OutputSurvey => "",
             Self::JsonLines(_) => ".jsonl",
             Self::Dump => ".bson",
-            Self::Parquet { .. } => ".parquet",
+            Self::Parquet(_) => ".parquet",
         }
     }
 }

@@ -7,15 +7,17 @@ use serde::{Deserialize, Serialize};
 use super::settings::Settings;
 use crate::Result;
 use crate::formats::dump::folder::keep_documents;
-use crate::formats::{Dialect, FileSource, TextOptions};
-use crate::io::compression::{is_plain, is_splittable};
+use crate::formats::{Depth, Dialect, FileSource, TextOptions};
+use crate::io::compression::{is_plain, is_splittable, weight};
 use crate::io::splits::{self, SplitOptions};
 use crate::io::{Chunk, FileBlock, Files, Source};
 use crate::mongo::{self, Endpoints, ReadOptions};
 use crate::types::Schema;
 
+/// Files of this size are read whole in the place of a sample.
+pub(super) const READ_WHOLE: u64 = 2 << 20;
+
 #[derive(Clone, Serialize, Deserialize)]
-#[expect(clippy::large_enum_variant, reason = "a task has one")]
 pub enum SourcePlan {
     Files(TextOptions, Splitting),
     Collections(Schema, ReadOptions),
@@ -67,17 +69,29 @@ impl SourcePlan {
     pub fn sample(
         &self,
         all: Splits,
+        depth: Depth,
         rows: u64,
         endpoints: &Endpoints,
     ) -> Result<Vec<Box<dyn Source>>> {
         Ok(match self {
+            Self::Files(..) if all.is_smaller_than(READ_WHOLE) => vec![self.open(all, endpoints)?],
             Self::Files(options, _) => {
-                vec![Box::new(FileSource::new(all.files, all.chunks, options.clone()).sampled())]
+                vec![Box::new(
+                    FileSource::new(all.files, all.chunks, options.clone()).sampled(depth),
+                )]
             }
             Self::Collections(schema, options) => {
-                mongo::samples(&all.ranges, rows, schema, &options.connect(endpoints)?)?
+                mongo::samples(&all.ranges, depth, rows, schema, &options.connect(endpoints)?)?
             }
         })
+    }
+}
+
+impl Splits {
+    /// Whether these are files that take less time to read than this many bytes of text.
+    pub(super) fn is_smaller_than(&self, bytes: u64) -> bool {
+        let cost = |chunk: &Chunk| (chunk.length * weight(&chunk.path)).max(16 << 10);
+        self.ranges.is_empty() && self.chunks.iter().map(cost).sum::<u64>() < bytes
     }
 }
 
@@ -86,7 +100,7 @@ impl SourcePlan {
 pub struct Splitting {
     /// The size of a split, unless Hadoop's settings give one.
     pub(super) bytes: u64,
-    pub(super) cuts_plain: bool,
+    pub(crate) cuts_plain: bool,
     pub(super) cuts_bzip2: bool,
     /// A dump's folder may hold no more than one collection.
     pub(super) one_collection: bool,

@@ -25,6 +25,15 @@ pub struct Stage {
     pub(crate) memory: usize,
     /// What the output's folder says about it. It also has the stage's name, for messages.
     pub receipt: Receipt,
+    /// The fields that it groups, orders or computes by, and that the user has not declared. Some record
+    /// must have each.
+    pub(crate) required: Vec<String>,
+    /// What the plan says about the input comes from all of it, and not from a sample.
+    pub(crate) is_surveyed: bool,
+    /// A command runs it, and can plan it again.
+    pub(crate) can_replan: bool,
+    /// For a survey, the stage that it prepares.
+    pub(crate) resumes: Option<Box<Stage>>,
 }
 
 /// Fields are named by their indexes in the source's schema.

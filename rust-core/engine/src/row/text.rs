@@ -10,8 +10,8 @@ use crate::base::fast::digits;
 use crate::base::write_escaped;
 use crate::document::build::build_document;
 use crate::document::json::{self, Form};
-use crate::types::convert::{convert, parse_date};
-use crate::types::{Cell, Kind, Value};
+use crate::types::convert::convert;
+use crate::types::{Cell, Kind, Value, date};
 use crate::{Error, Result};
 
 /// These named fields as one line of output, or as one document.
@@ -80,7 +80,8 @@ pub fn parse_typed(kind: Kind, truncate: bool, text: &str) -> Result<Cell<'_>> {
         Kind::Boolean => (is(["true", "yes", "1"]) || is(["false", "no", "0"]))
             .then(|| Bson::Boolean(is(["true", "yes", "1"]))),
         Kind::ObjectId => ObjectId::parse_str(text).ok().map(Bson::ObjectId),
-        Kind::Date => date(text).map(Bson::DateTime),
+        Kind::Date => date::parse_unambiguous(text.as_bytes())
+            .map(|date| DateTime::from_millis(date.millis).into()),
         Kind::Bytes => {
             return hex::decode(text)
                 .map(|bytes| Cell::Owned(kind, bytes))
@@ -96,12 +97,6 @@ pub fn parse_typed(kind: Kind, truncate: bool, text: &str) -> Result<Cell<'_>> {
     Ok(Cell::Plain(Value::Bson(
         value.ok_or_else(|| wrong(text.as_bytes(), &format!("is no {}", kind.name())))?,
     )))
-}
-
-/// ISO 8601. A time with no zone is in UTC, and a date alone is its midnight.
-fn date(text: &str) -> Option<DateTime> {
-    let text = text.replacen(' ', "T", 1);
-    ["", "Z", ":00Z", "T00:00:00Z"].iter().find_map(|rest| parse_date(&format!("{text}{rest}")))
 }
 
 #[cfg(test)]

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
+use bson::oid::ObjectId;
 use bson::spec::BinarySubtype;
 use bson::{Binary, DateTime, RawBson, RawBsonRef as Bson, RawDocumentBuf, Uuid};
 
 use super::data_type::Type;
 use super::decimal::Decimal;
 use super::kind::{Kind, Value};
-use super::number;
 use super::schema::Field;
+use super::{date, number};
 use crate::base::error::wrong;
 use crate::{Error, Result};
 
@@ -34,7 +35,7 @@ impl Cell<'_> {
         }
     }
 
-    /// A copy of a number or a string.
+    /// A copy of a number, a date or a string.
     pub fn into_owned(self, kind: Kind) -> Cell<'static> {
         if let Self::Built(value) = self {
             return Cell::Built(value);
@@ -44,6 +45,7 @@ impl Cell<'_> {
             Value::Str(text) => return Cell::Owned(kind, text.to_vec()),
             Value::Bson(Bson::Double(number)) => Value::Bson(Bson::Double(number)),
             Value::Bson(Bson::Decimal128(number)) => Value::Bson(Bson::Decimal128(number)),
+            Value::Bson(Bson::DateTime(date)) => Value::Bson(date.into()),
             _ => Value::Null,
         })
     }
@@ -54,7 +56,10 @@ impl Field {
     #[inline(always)]
     pub(crate) fn convert<'a>(&self, value: Bson<'a>) -> Result<Cell<'a>> {
         match &self.data_type {
-            Type::Plain(kind) => convert(*kind, self.truncate, value),
+            Type::Plain(kind) => convert(*kind, self.truncate, value).or_else(|error| {
+                let text = scalar_text(value).filter(|_| matches!(kind, Kind::String | Kind::Text));
+                text.map(|text| Cell::Owned(*kind, text.into_bytes())).ok_or(error)
+            }),
             logical => conform(logical, value).map(|built| match built {
                 RawBson::Null => Cell::Plain(Value::Null),
                 built => Cell::Built(built.into()),
@@ -120,6 +125,9 @@ fn conform(data_type: &Type, value: Bson) -> Result<RawBson> {
             }
         }
         (Type::Plain(Kind::Any), _) => value.into(),
+        (Type::Plain(Kind::String | Kind::Text), _) if let Some(text) = scalar_text(value) => {
+            text.into()
+        }
         (&Type::Plain(kind), _) => match convert(kind, false, value)?.value() {
             Value::Null => RawBson::Null,
             Value::Int(number) if kind == Kind::Int => {
@@ -145,8 +153,23 @@ fn number_text(value: Bson<'_>) -> Option<Cow<'_, str>> {
     })
 }
 
+/// The text of a value that is no string and has one usual spelling, from which it can be read back.
+pub fn scalar_text(value: Bson) -> Option<String> {
+    Some(match value {
+        Bson::String(_) => return None,
+        Bson::Boolean(flag) => flag.to_string(),
+        Bson::ObjectId(id) => id.to_hex(),
+        Bson::DateTime(date) => date.try_to_rfc3339_string().ok()?,
+        Bson::Binary(id) if id.subtype == BinarySubtype::Uuid => {
+            Uuid::from_bytes(id.bytes.try_into().ok()?).to_string()
+        }
+        Bson::Double(number) if number.fract() == 0.0 && number.abs() < 1e15 => number.to_string(),
+        _ => number_text(value)?.replace("inf", "Infinity"),
+    })
+}
+
 #[cold]
-fn mismatch(wanted: impl std::fmt::Display, value: Bson) -> Error {
+pub fn mismatch(wanted: impl std::fmt::Display, value: Bson) -> Error {
     // A document or an array may be of any size and depth, so only its type is named.
     let shown = match value {
         Bson::Document(_) => "a document".into(),
@@ -222,6 +245,15 @@ fn convert_other(kind: Kind, truncate: bool, value: Bson<'_>) -> Result<Value<'_
             return Err(wrong(number.to_string(), "does not fit a double"));
         }
         _ if kind.holds(value) => Value::Bson(value),
+        (Kind::Date, Bson::String(text))
+            if let Some(date) = date::parse_unambiguous(text.as_bytes())
+                && !date.is_finer =>
+        {
+            Value::Bson(DateTime::from_millis(date.millis).into())
+        }
+        (Kind::ObjectId, Bson::String(text)) if let Ok(id) = ObjectId::parse_str(text) => {
+            Value::Bson(id.into())
+        }
         (Kind::Double, _) => Value::Bson(Bson::Double(number::to_double(&text()?)?)),
         (Kind::Number, _) => match text()? {
             text if let Ok(number) = text.parse() => Value::Int(number),

@@ -13,20 +13,30 @@ pub const MAX_PRECISION: u8 = 38;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Type {
     Plain(Kind),
-    Decimal { precision: u8, scale: u8 },
+    Decimal {
+        precision: u8,
+        scale: u8,
+    },
     Uuid,
     List(Box<Type>),
     Struct(Vec<Field>),
+    /// What a sample infers if it has only nulls. No schema can name it, and Parquet has it as a string.
+    Null,
 }
 
 impl Type {
+    /// Whether the values decide the type.
+    pub fn is_dynamic(&self) -> bool {
+        matches!(self, Self::Plain(kind) if kind.is_dynamic())
+    }
+
     /// The physical type.
     pub fn kind(&self) -> Kind {
         match self {
             Self::Plain(kind) => *kind,
             Self::Decimal { .. } => Kind::Decimal,
             Self::Struct(_) => Kind::Bson,
-            Self::Uuid | Self::List(_) => Kind::Any,
+            Self::Uuid | Self::List(_) | Self::Null => Kind::Any,
         }
     }
 }

@@ -170,6 +170,7 @@ impl Display for Type {
             Self::Plain(Kind::Any) => out.write_str("json"),
             Self::Plain(kind) => out.write_str(kind.name()),
             Self::Decimal { precision, scale } => write!(out, "decimal({precision},{scale})"),
+            Self::Null => out.write_str("string"),
             Self::Uuid => out.write_str("uuid"),
             Self::List(item) => write!(out, "list<{item}>"),
             Self::Struct(fields) => {

@@ -73,7 +73,7 @@ impl Value<'_> {
         }
     }
 
-    /// One form for numbers that are equal, since any of them may come to stand for a group.
+    /// One form for group keys that are equal, since any of them may come to stand for the group.
     #[inline(always)]
     pub(crate) fn plain(self) -> Self {
         match self {

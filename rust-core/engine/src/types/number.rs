@@ -62,6 +62,11 @@ impl Digits {
         })
     }
 
+    /// How many digits it needs before the point, and how many after it.
+    pub fn places(&self) -> (i32, i32) {
+        (self.point.max(0), (self.digits.len() as i32 - self.point).max(0))
+    }
+
     /// Bytes that order as the numbers do.
     pub fn key(&self) -> Vec<u8> {
         if self.digits.is_empty() {

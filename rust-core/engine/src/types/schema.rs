@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::data_type::Type;
 use super::kind::{Kind, Value};
 use super::number;
+use crate::base::did_you_mean;
 use crate::{Error, Result};
 
 /// The name of a field that holds the whole document.
@@ -55,6 +56,14 @@ impl Field {
     /// The field that holds each record whole.
     pub(crate) fn whole(kind: Kind) -> Self {
         Self { optional: false, ..Self::new(ROOT, kind) }
+    }
+
+    /// The same, with the fields at these paths converted to their types.
+    pub(crate) fn whole_with(kind: Kind, casts: &[Field]) -> Self {
+        match casts {
+            [] => Self::whole(kind),
+            _ => Self { data_type: Type::Struct(casts.into()), ..Self::whole(kind) },
+        }
     }
 
     pub(crate) fn blank(&self) -> Value<'static> {
@@ -157,10 +166,19 @@ impl Schema {
         self.position(name).map(|index| &self.fields[index])
     }
 
+    /// Finds a field as a table's header does: by its exact name, or else in any letter case.
+    pub(crate) fn field_in_any_case(&self, name: &str) -> Option<&Field> {
+        let lowered = name.to_lowercase();
+        self.field(name).or_else(|| self.fields.iter().find(|it| it.name.to_lowercase() == lowered))
+    }
+
     pub(crate) fn index(&self, name: &str) -> Result<usize> {
         let found = self.position(name);
         let names = || self.fields.iter().map(|field| &field.name[..]).collect::<Vec<_>>();
-        found.ok_or_else(|| Error::Usage(format!("there is no field {name:?} among {:?}", names())))
+        found.ok_or_else(|| {
+            let hint = did_you_mean(name, names());
+            Error::Usage(format!("there is no field {name:?} among {:?}{hint}", names()))
+        })
     }
 
     /// Works out each sum that has a part among the `changed` fields.
@@ -180,6 +198,12 @@ impl Schema {
     /// The length of every record, if they all have the same.
     pub fn fixed_size(&self) -> Option<usize> {
         self.offsets.get(self.fields.len()).copied()
+    }
+}
+
+impl Default for Schema {
+    fn default() -> Self {
+        Self::of(Vec::new())
     }
 }
 

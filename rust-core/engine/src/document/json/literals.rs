@@ -9,7 +9,7 @@ pub struct Literals<'a> {
 }
 
 /// Returns a string's length with its closing quote. `text` starts just after the opening quote.
-fn string_length(text: &[u8]) -> usize {
+pub fn string_length(text: &[u8]) -> usize {
     let mut at = 0;
     while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
         if text[at + found] == b'"' {

@@ -1,5 +1,6 @@
 //! MongoDB Extended JSON, the text format for users' filters and for importing and exporting data.
 
+mod dialects;
 pub(crate) mod literals;
 pub(crate) mod parse;
 #[cfg(test)]

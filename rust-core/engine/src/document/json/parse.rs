@@ -6,7 +6,7 @@ use bson::RawDocument;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::literals::Literals;
-use super::typed;
+use super::{dialects, typed};
 use crate::base::error::wrong;
 use crate::base::fast::digits;
 use crate::base::limits::MAX_RECORD_BYTES;
@@ -197,9 +197,20 @@ fn append(text: &[u8], depth: usize, out: &mut Vec<u8>) -> Result<u8> {
     let mut progress = Progress { deepest: 0, numbers: Literals::of(text) };
     json.disable_recursion_limit();
     let kind = Value { out, depth, progress: &mut progress }.deserialize(&mut json);
-    let kind = kind.and_then(|kind| json.end().map(|()| kind)).map_err(|error| {
+    let kind = kind.and_then(|kind| json.end().map(|()| kind));
+    if kind.as_ref().is_err_and(serde_json::Error::is_syntax)
+        && (depth > 0 || text.trim_start().starts_with('{'))
+        && let Some(rewritten) = dialects::with_python_floats(text)
+    {
+        out.truncate(start);
+        return append(rewritten.as_bytes(), depth, out);
+    }
+    let kind = kind.map_err(|error| {
         Error::Data(match error.to_string() {
             why if error.is_data() => why,
+            _ if let Some(advice) = dialects::shell_advice(text) => {
+                format!("this is not Extended JSON: {advice}")
+            }
             why if why.starts_with("key must") => {
                 format!("this is not Extended JSON, whose names need double quotes too: {why}")
             }

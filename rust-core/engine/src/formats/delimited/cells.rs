@@ -1,175 +1,303 @@
-//! The text of a table's cell, as the value of a field.
+//! The text of a table's cell, as a value of its column's type.
 
 use std::borrow::Cow;
 
-use bson::{RawBsonRef as Bson, RawDocument};
+use bson::{DateTime, RawBsonRef as Bson, RawDocument};
 use serde::{Deserialize, Serialize};
 
-use crate::Result;
-use crate::base::error::wrong;
-use crate::base::fast::{self, digits};
+use super::column_stats::Notation;
+use crate::base::error::{quoted, wrong};
+use crate::base::{Miss, fast};
 use crate::document::json;
 use crate::row::parse_typed;
-use crate::types::{self, Cell, Decimal, Field, Kind, Type, Value, number};
+use crate::types::date::{self, Spelled};
+use crate::types::numeral::{self, Form, plain_integer};
+use crate::types::{Cell, DateOrder, Decimal, DecimalMark, Field, Kind, Type, Value, number};
+use crate::{Error, Result};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum DecimalMark {
-    #[serde(rename = ".")]
-    Point,
-    #[serde(rename = ",")]
-    Comma,
+/// What the cells of a column become.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reading {
+    /// No value has been seen, so any value is a surprise.
+    #[default]
+    Empty,
+    Text,
+    Int,
+    Long,
+    Decimal,
+    Double,
+    /// A date with no time.
+    Day,
+    Time,
+    /// A type that the user or a receipt gives.
+    Declared(Type),
 }
 
-/// How a file writes its numbers.
-#[derive(Debug, Clone, Copy)]
-pub enum Numbers {
-    Known(DecimalMark),
-    /// `1,5` may be a number or not. Semicolons also suggest that `1.234` may be over a thousand.
-    Doubtful {
-        semicolons: bool,
-    },
+/// What has been inferred about a column.
+#[derive(Debug, Default, Clone, Serialize, Deserialize)]
+pub struct ColumnType {
+    /// As the first file spells it.
+    pub name: String,
+    pub reading: Reading,
+    /// The reading for a field that must be a number.
+    pub number_reading: Reading,
+    pub decimal_mark: Option<DecimalMark>,
+    pub date_order: Option<DateOrder>,
 }
 
-impl Numbers {
-    pub fn of(separator: u8, mark: Option<DecimalMark>) -> Self {
-        mark.map_or(Self::Doubtful { semicolons: separator == b';' }, Self::Known)
-    }
+/// The readings that have a fast path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Common {
+    Integer,
+    Decimal,
+    Text,
+    None,
 }
 
-/// An integer in its one plain form. So `007` and `+1` are none, and stay as they were typed.
-#[inline(always)]
-fn plain_integer(text: &[u8]) -> Option<i64> {
-    match text {
-        [b'0'] | [b'1'..=b'9', ..] => digits::parse(text)?.try_into().ok(),
-        [b'-', b'1'..=b'9', ..] => 0_i64.checked_sub_unsigned(digits::parse(&text[1..])?),
-        _ => None,
-    }
+/// Reads one column of one file as one field.
+#[derive(Clone)]
+pub struct CellParser {
+    pub field: Field,
+    reading: Reading,
+    notation: Notation,
+    date_order: Option<DateOrder>,
+    common: Common,
+    empty_is_null: bool,
+    days_as_text: bool,
+    /// The reading comes from a sample, so a cell that does not fit it is no bad record.
+    is_provisional: bool,
 }
 
-/// The number with a point as its decimal mark.
-fn with_point(text: &[u8], numbers: Numbers) -> Result<Cow<'_, [u8]>> {
-    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
-    let count = |sign: u8| unsigned.iter().filter(|&&byte| byte == sign).count();
-    let (points, commas) = (count(b'.'), count(b','));
-    if !unsigned.iter().all(|byte| byte.is_ascii_digit() || b".,".contains(byte)) || commas > 1 {
-        return Ok(text.into());
-    }
-    let mut groups =
-        unsigned.split(|&byte| byte == b',').next().unwrap_or_default().split(|&byte| byte == b'.');
-    let grouped =
-        groups.next().is_some_and(|first| matches!(first, [b'1'..=b'9', ..]) && first.len() <= 3)
-            && groups.all(|group| group.len() == 3 && digits::are_all(group));
-    match numbers {
-        Numbers::Doubtful { semicolons }
-            if commas == 1 || (semicolons && grouped && points == 1) =>
-        {
-            Err(wrong(
-                text,
-                "can be read in two ways; say which sign starts a fraction with --decimal-mark",
-            ))
+/// How a file's cells are read, whatever their column.
+pub struct CellRules {
+    pub notation: Notation,
+    /// An empty cell is an empty string, as in a job's own text.
+    pub keeps_empty: bool,
+    pub days_as_text: bool,
+    pub is_provisional: bool,
+}
+
+fn utf8(text: &[u8]) -> Result<&str> {
+    str::from_utf8(text).map_err(|_| wrong(text, "is not UTF-8"))
+}
+
+/// A cell of a declared type, in the notation that jobs write. A list or a struct is in Extended JSON.
+pub fn parse_declared<'a>(field: &Field, text: &'a [u8]) -> Result<Cell<'a>> {
+    let (text, held) = (utf8(text)?, json::parse::held);
+    match field.data_type {
+        Type::Plain(kind) => parse_typed(kind, field.truncate, text),
+        Type::List(_) | Type::Struct(_) => {
+            let held = held(text)?;
+            let value = RawDocument::from_bytes(&held)?.get("")?.unwrap_or(Bson::Null);
+            Ok(field.convert(value)?.into_owned(field.kind))
         }
-        Numbers::Known(DecimalMark::Comma) if grouped || points == 0 => Ok(text
-            .iter()
-            .filter(|&&byte| byte != b'.')
-            .map(|&byte| if byte == b',' { b'.' } else { byte })
-            .collect()),
-        Numbers::Known(DecimalMark::Comma) if points == 1 => {
-            Err(wrong(text, "has a point, and the decimal mark is a comma"))
-        }
-        _ => Ok(text.into()),
+        _ => field.convert(Bson::String(text)),
     }
 }
 
-/// A number in a form that programs write floats in, such as `1e-05` or `1.5E10`. `12E3` may be a code.
-///
-/// It is a double, or a decimal if it has more digits than that can hold.
-fn scientific(text: &str) -> Option<Bson<'static>> {
-    let (digits, exponent) = text.split_once(['e', 'E'])?;
-    number::to_nearest_double(text)
-        .filter(|_| digits.contains('.') || exponent.starts_with(['+', '-']))?;
-    let double = number::to_double(text).map(Bson::Double);
-    double.or_else(|_| types::to_decimal(text).map(Bson::Decimal128)).ok()
+fn is_numeral(text: &[u8], mark: DecimalMark) -> bool {
+    numeral::ungrouped(text, mark).is_some_and(|plain| numeral::form(&plain).is_some())
 }
 
-/// The commonest cells, which need no copy: null, a plain integer, or ASCII text.
-///
-/// An empty cell and `\N` are null, unless the field is a string that needs a value.
-#[inline(always)]
-pub fn parse_common<'a>(field: &Field, text: &'a [u8]) -> Option<Value<'a>> {
-    let is_string = matches!(field.kind, Kind::String | Kind::Text);
-    if text == b"\\N" || (text.is_empty() && (field.optional || !is_string)) {
-        return Some(Value::Null);
-    }
-    let Type::Plain(kind) = field.data_type else { return None };
-    if (matches!(kind, Kind::Any | Kind::Number) || kind.is_integer())
-        && let Some(number) = plain_integer(text)
-    {
-        return Some(Value::Int(number));
-    }
-    (matches!(kind, Kind::Text | Kind::Any)
-        && !may_be_number(kind, text)
-        && !fast::any(text, |window| !fast::at_most(window, 0x7f)))
-    .then_some(Value::Str(text))
-}
-
-#[inline(always)]
-fn may_be_number(kind: Kind, text: &[u8]) -> bool {
-    kind.is_number() || (kind == Kind::Any && matches!(text, [b'-' | b'.' | b'0'..=b'9', ..]))
-}
-
-#[inline(always)]
-pub fn parse<'a>(field: &Field, text: &'a [u8], numbers: Numbers) -> Result<Cell<'a>> {
-    parse_common(field, text)
-        .map_or_else(|| parse_other(field, text, numbers), |value| Ok(Cell::Plain(value)))
-}
-
-/// A cell of a type that is not plain. A list or a struct is in Extended JSON.
-fn parse_logical(field: &Field, text: &[u8], numbers: Numbers) -> Result<Cell<'static>> {
-    let utf8 = str::from_utf8(text).map_err(|_| wrong(text, "is not UTF-8"))?;
-    let (plain, held);
-    let cell = match field.data_type {
-        Type::Uuid => field.convert(Bson::String(utf8))?,
-        Type::Decimal { .. } => {
-            plain = parse(&Field::new("", Kind::Decimal), text, numbers)?;
-            field.recast(Kind::Decimal, plain.value())?
-        }
-        _ => {
-            held = json::parse::held(utf8)?;
-            field.convert(RawDocument::from_bytes(&held)?.get("")?.unwrap_or(Bson::Null))?
-        }
-    };
-    Ok(cell.into_owned(field.kind))
-}
-
-/// A cell for which [`parse_common`] has no value.
-pub fn parse_other<'a>(field: &Field, text: &'a [u8], numbers: Numbers) -> Result<Cell<'a>> {
-    if !matches!(field.data_type, Type::Plain(_)) {
-        return parse_logical(field, text, numbers);
-    }
-    let may_be_number = may_be_number(field.kind, text);
-    let dynamic = matches!(field.kind, Kind::Any | Kind::Number);
-    if may_be_number
-        && !matches!(numbers, Numbers::Known(DecimalMark::Point))
-        && let Cow::Owned(pointed) = with_point(text, numbers)?
-    {
-        return parse(field, &pointed, Numbers::Known(DecimalMark::Point))
-            .map(|cell| cell.into_owned(field.kind));
-    }
-    if may_be_number
-        && (dynamic || field.kind == Kind::Decimal)
-        && let Some(plain) = Decimal::from_plain(text)
-        && let Some(number) = plain.to_bson()
-    {
-        // An integer coefficient has no sign for zero.
-        let number = match plain.coefficient {
-            0 => types::to_decimal(&String::from_utf8_lossy(text))?,
-            _ => number,
+impl CellParser {
+    pub fn new(field: &Field, column: &ColumnType, rules: &CellRules) -> Self {
+        let reading = match field.data_type {
+            Type::Plain(Kind::Any) => column.reading.clone(),
+            Type::Plain(Kind::Number) => column.number_reading.clone(),
+            _ => Reading::Declared(field.data_type.clone()),
         };
-        return Ok(Cell::Plain(Value::Bson(number.into())));
+        let decimal_mark = rules.notation.decimal_mark.or(column.decimal_mark);
+        let has_points =
+            decimal_mark.map_or(!rules.notation.has_semicolons, |mark| mark == DecimalMark::Point);
+        let common = match reading {
+            Reading::Long | Reading::Declared(Type::Plain(Kind::Int | Kind::Long)) => {
+                Common::Integer
+            }
+            Reading::Decimal | Reading::Declared(Type::Plain(Kind::Decimal)) if has_points => {
+                Common::Decimal
+            }
+            Reading::Text | Reading::Declared(Type::Plain(Kind::Text)) => Common::Text,
+            _ => Common::None,
+        };
+        let is_string = common == Common::Text || field.kind == Kind::String;
+        Self {
+            field: field.clone(),
+            notation: Notation { decimal_mark, ..rules.notation.clone() },
+            date_order: column.date_order,
+            common,
+            empty_is_null: !(is_string && (rules.keeps_empty || !field.optional)),
+            days_as_text: rules.days_as_text,
+            is_provisional: rules.is_provisional,
+            reading,
+        }
     }
-    let text = str::from_utf8(text).map_err(|_| wrong(text, "is not UTF-8"))?;
-    match (dynamic && may_be_number).then(|| scientific(text)).flatten() {
-        Some(number) => Ok(Cell::Plain(Value::Bson(number))),
-        None => parse_typed(field.kind, field.truncate, text),
+
+    /// The kind of its values in a document.
+    pub fn kind(&self) -> Kind {
+        match &self.reading {
+            Reading::Int => Kind::Int,
+            Reading::Declared(data_type) => data_type.kind(),
+            _ => self.field.kind,
+        }
     }
+
+    /// The commonest cells, which need no copy: null, a plain number, or ASCII text.
+    #[inline(always)]
+    pub fn parse_common<'a>(&self, cell: Option<&'a [u8]>) -> Option<Value<'a>> {
+        let Some(text) = cell.filter(|text| !(text.is_empty() && self.empty_is_null)) else {
+            return Some(Value::Null);
+        };
+        match self.common {
+            Common::Integer => plain_integer(text).map(Value::Int),
+            Common::Text => (!fast::any(text, |window| !fast::at_most(window, 0x7f)))
+                .then_some(Value::Str(text)),
+            // An integer coefficient has no sign for zero.
+            Common::Decimal => Decimal::from_plain(text)
+                .filter(|plain| plain.coefficient != 0 || text[0] != b'-')
+                .and_then(Decimal::to_bson)
+                .map(|number| Value::Bson(number.into())),
+            Common::None => None,
+        }
+    }
+
+    /// A number in a column whose decimal mark may not be known, with a point as its mark.
+    fn with_point<'a>(&self, text: &'a [u8]) -> Result<Cow<'a, [u8]>> {
+        let read = |mark| numeral::ungrouped(text, mark).unwrap_or(text.into());
+        let Some(mark) = self.notation.decimal_mark else {
+            let is_doubtful =
+                text.contains(&b',') || (self.notation.has_semicolons && text.contains(&b'.'));
+            return match (
+                is_doubtful && is_numeral(text, DecimalMark::Comma),
+                is_numeral(text, DecimalMark::Point),
+            ) {
+                (false, _) => Ok(read(DecimalMark::Point)),
+                (true, false) if text.contains(&b'.') => Ok(read(DecimalMark::Comma)),
+                _ => Err(wrong(
+                    text,
+                    "can be read in two ways; say which sign starts a fraction with --decimal-mark",
+                )),
+            };
+        };
+        match numeral::ungrouped(text, mark) {
+            None if mark == DecimalMark::Comma && is_numeral(text, DecimalMark::Point) => {
+                Err(wrong(text, "has a point, and the decimal mark is a comma"))
+            }
+            plain => Ok(plain.unwrap_or(text.into())),
+        }
+    }
+
+    fn date(&self, text: &[u8]) -> Option<Spelled> {
+        let formatted = self.notation.date_format.as_ref().and_then(|format| format.parse(text));
+        formatted.or_else(|| match self.date_order {
+            Some(order) => date::parse(text, order).filter(|date| !date.has_short_year),
+            None => date::parse_unambiguous(text),
+        })
+    }
+
+    fn declared<'a>(&self, field: &Field, text: &'a [u8]) -> Result<Cell<'a>> {
+        if field.kind.is_number() {
+            let cell = parse_declared(field, &self.with_point(text)?)
+                .map(|cell| cell.into_owned(field.kind));
+            let has_word = || !text.iter().any(u8::is_ascii_digit);
+            return cell.map_err(|why| match has_word() {
+                true => {
+                    Error::Data(format!("{why}; if it means null, pass --null {}", quoted(text)))
+                }
+                false => why,
+            });
+        }
+        if field.kind != Kind::Date {
+            return parse_declared(field, text);
+        }
+        let date = self.date(text).ok_or_else(|| {
+            wrong(
+                text,
+                "is no date, or can be read in two ways; give its pattern with --date-format",
+            )
+        })?;
+        Ok(Cell::Plain(Value::Bson(DateTime::from_millis(date.millis).into())))
+    }
+
+    fn inferred_number(&self, text: &[u8]) -> Option<Value<'static>> {
+        let plain = self.with_point(text).ok()?;
+        if self.notation.decimal_mark.is_none() && text.contains(&b',') {
+            return None;
+        }
+        let (form, digits) = (numeral::form(&plain)?, str::from_utf8(&plain).ok()?);
+        Some(match (&self.reading, form) {
+            (Reading::Int, Form::Int) | (Reading::Long, Form::Int | Form::Long) => {
+                Value::Int(plain_integer(&plain)?)
+            }
+            (Reading::Double, _) => Value::Bson(number::to_double(digits).ok()?.into()),
+            // A float among plain decimals may make the whole column one of doubles.
+            (Reading::Decimal, _) if form != Form::Float || !self.is_provisional => {
+                Value::Bson(number::to_decimal(digits).ok()?.into())
+            }
+            _ => return None,
+        })
+    }
+
+    fn inferred_date(&self, text: &[u8]) -> Option<Cell<'static>> {
+        let is_day = self.reading == Reading::Day;
+        let date = self.date(text).filter(|date| !(date.is_finer || (date.has_time && is_day)))?;
+        Some(match is_day && self.days_as_text {
+            true => Cell::Owned(Kind::Text, date.day.to_string().into()),
+            false => Cell::Plain(Value::Bson(DateTime::from_millis(date.millis).into())),
+        })
+    }
+
+    /// A cell for which [`Self::parse_common`] has no value.
+    pub fn parse_other<'a>(&self, text: &'a [u8]) -> Result<Cell<'a>> {
+        let inferred = match &self.reading {
+            Reading::Declared(_) if !self.field.data_type.is_dynamic() => {
+                return self.declared(&self.field, text);
+            }
+            Reading::Text => return Ok(Cell::Plain(Value::Str(utf8(text)?.as_bytes()))),
+            Reading::Declared(recorded) => {
+                self.declared(&Field::typed("", recorded.clone()), text).ok()
+            }
+            Reading::Day | Reading::Time => self.inferred_date(text),
+            _ => self.inferred_number(text).map(Cell::Plain),
+        };
+        let is_number =
+            || [DecimalMark::Point, DecimalMark::Comma].iter().any(|&mark| is_numeral(text, mark));
+        match (inferred, self.field.kind) {
+            (Some(cell), _) => Ok(cell),
+            (None, Kind::Number) if !(self.is_provisional && is_number()) => {
+                self.declared(&self.field, text)
+            }
+            _ if self.is_provisional => {
+                Err(Miss::Input.error(format_args!("the sample has no cell like {}", quoted(text))))
+            }
+            _ => Err(wrong(text, "is not of its column's type")),
+        }
+    }
+
+    #[inline(always)]
+    pub fn parse<'a>(&self, cell: Option<&'a [u8]>) -> Result<Cell<'a>> {
+        match self.parse_common(cell) {
+            Some(value) => Ok(Cell::Plain(value)),
+            None => self.parse_other(cell.unwrap_or_default()),
+        }
+    }
+}
+
+/// Every number and date that a cell could stand for, in any column of a file with this notation.
+pub fn possible_values(text: &[u8], notation: &Notation) -> Vec<Cell<'static>> {
+    let marks = [DecimalMark::Point, DecimalMark::Comma].into_iter();
+    let plain = marks
+        .filter(|&mark| notation.decimal_mark.is_none_or(|given| given == mark))
+        .filter_map(|mark| numeral::ungrouped(text, mark));
+    let numbers = plain.flat_map(|plain| {
+        let double = number::to_double(&String::from_utf8_lossy(&plain)).ok();
+        numeral::value(&plain).into_iter().chain(double.map(|it| Value::Bson(it.into())))
+    });
+    let spelled =
+        [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| date::parse(text, order));
+    let formatted = notation.date_format.as_ref().and_then(|format| format.parse(text));
+    let dates = spelled.into_iter().chain([formatted]).flatten().flat_map(|date| {
+        let instant = Value::Bson(DateTime::from_millis(date.millis).into());
+        [Cell::Plain(instant), Cell::Owned(Kind::Text, date.day.to_string().into())]
+    });
+    numbers.map(Cell::Plain).chain(dates).collect()
 }

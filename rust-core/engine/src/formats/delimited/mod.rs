@@ -1,6 +1,14 @@
 //! Tables of delimited text, such as CSV.
 
 pub(crate) mod cells;
+pub(crate) mod column_stats;
 pub(crate) mod header;
+pub(crate) mod options;
 pub(crate) mod reader;
+pub(crate) mod records;
 pub(crate) mod sniff;
+pub(crate) mod survey;
+pub(crate) mod syntax;
+#[cfg(test)]
+mod tests;
+mod whole_row;

@@ -233,7 +233,8 @@ mod tests {
         let dump: Vec<_> = (0..50).flat_map(|n| document(n).into_bytes()).collect();
         let (schema, settings) = (Schema::parse("n:int").unwrap(), Settings::default());
         let source = source("a.bson", &dump, usize::MAX, &schema, Dialect::Table, &settings);
-        let mut found = drain(source.sampled(), &schema, 1, &settings).unwrap().0;
+        let mut found =
+            drain(source.sampled(crate::formats::Depth::Sample), &schema, 1, &settings).unwrap().0;
         found.dedup();
         assert_eq!(found, numbers(50));
     }

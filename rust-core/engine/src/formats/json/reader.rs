@@ -38,8 +38,6 @@ pub fn detect_layout(name: &str, start: &[u8]) -> Option<Layout> {
                 && lines.next().is_some_and(|next| !next.starts_with(b"{"));
             Some(if spread { Layout::Multiline } else { Layout::Lines })
         }
-        // This looks like a UTF-16 byte order mark, so leave the file to the text reader.
-        (Some(0xff | 0xfe), _) => None,
         _ => is_named_json(name).then_some(Layout::Lines),
     }
 }
@@ -68,10 +66,6 @@ pub fn json_in<'a>(line: &Line<'a>) -> &'a [u8] {
 }
 
 impl Parser for JsonParser {
-    fn joins_at(&self) -> Option<u8> {
-        None
-    }
-
     fn parse(&mut self, line: &Line, take: impl FnOnce(&[Value]) -> Result<()>) -> LineOutcome {
         self.decode(json_in(line), take).map_or_else(LineOutcome::Bad, LineOutcome::Taken)
     }

@@ -7,12 +7,12 @@ use parquet::file::writer::SerializedFileWriter;
 use proptest::prelude::*;
 
 use super::ParquetReader;
-use super::writer::{Columns, OnMisfit, PageCodec, ParquetWriter};
+use super::writer::{ColumnSource, Columns, OnMisfit, PageCodec, ParquetOptions, ParquetWriter};
 use crate::base::{OnBadRecord, Report};
 use crate::columnar::Inference;
 use crate::document::json;
 use crate::document::json::tests::documents;
-use crate::exec::tests::Written;
+use crate::exec::tests::{Written, command};
 use crate::formats::tests::Memory;
 use crate::io::{Chunk, Output, PartFile};
 use crate::{Error, Result};
@@ -30,17 +30,23 @@ fn inferred(documents: &[RawDocumentBuf]) -> String {
     seen.schema().to_string()
 }
 
+fn given(schema: &str, on_misfit: &str) -> ParquetOptions {
+    ParquetOptions {
+        columns: schema.parse::<Columns>().unwrap().0,
+        source: ColumnSource::User,
+        has_extra_fields: false,
+        codec: PageCodec::Snappy,
+        on_misfit: (on_misfit == "overflow").then_some(OnMisfit::Overflow),
+    }
+}
+
 fn file(
     documents: &[RawDocumentBuf],
-    schema: &str,
-    on_misfit: &str,
+    options: &ParquetOptions,
 ) -> (SerializedFileReader<bytes::Bytes>, Report) {
-    let on_misfit = if on_misfit == "reject" { OnMisfit::Reject } else { OnMisfit::Overflow };
     let (out, mut report) = (Written::default(), Report::new(OnBadRecord::Skip));
-    let (part, Columns(columns)) =
-        (PartFile::create(&out, "", None).unwrap(), schema.parse().unwrap());
-    let mut parquet =
-        ParquetWriter::new(part, &columns, PageCodec::Snappy, on_misfit, 192 << 20).unwrap();
+    let part = PartFile::create(&out, "", None).unwrap();
+    let mut parquet = ParquetWriter::new(part, options, 192 << 20).unwrap();
     for document in documents {
         parquet.put(document, &"here", &mut report).unwrap();
     }
@@ -49,21 +55,97 @@ fn file(
 }
 
 fn rows(lines: &[&str], schema: &str, on_misfit: &str) -> (Vec<String>, Report) {
-    let (file, report) = file(&parsed(lines), schema, on_misfit);
+    let (file, report) = file(&parsed(lines), &given(schema, on_misfit));
     (file.get_row_iter(None).unwrap().map(|row| row.unwrap().to_string()).collect(), report)
 }
 
+/// The rows that a command writes as Parquet, and the number of jobs that it takes.
+fn exported(line: &str, lines: &str) -> Result<(Vec<String>, usize)> {
+    let (bytes, jobs) =
+        command(&format!("{line} --format parquet"), "in", lines.as_bytes(), usize::MAX)?;
+    let file = SerializedFileReader::new(bytes::Bytes::from(bytes))?;
+    Ok((file.get_row_iter(None)?.map(|row| row.unwrap().to_string()).collect(), jobs))
+}
+
 #[test]
-fn a_sample_gives_the_frequent_sort_and_the_widest_number() {
-    let sample = parsed(&[
-        r#"{"n": 1, "d": {"$numberDecimal": "1.25"}, "a b": {"l": [1, 5000000000]}, "e": {}, "N": 1, "_overflow": 1}"#,
-        r#"{"n": 1.5, "d": 3, "a b": null, "e": {}, "t": {"$timestamp": {"t": 1, "i": 2}}}"#,
-        r#"{"n": "none"}"#,
-    ]);
-    assert_eq!(
-        inferred(&sample),
-        r#"n:double, d:decimal(38,2), "a b":struct<l:list<long>>, e:json, t:json"#
-    );
+fn a_column_is_the_narrowest_that_holds_every_value() {
+    for (values, column) in [
+        (r#"1; 5000000000"#, "long"),
+        (r#"1; 1.5; "7.50""#, "double"),
+        (r#"1; "7.50""#, "decimal(38,2)"),
+        (r#"19.999; "7.50"; {"$numberDecimal": "5.0"}"#, "decimal(38,3)"),
+        (r#"1e300; {"$numberDecimal": "5.0"}"#, "double"),
+        (r#"0.5; 9007199254740993"#, "decimal(38,1)"),
+        (r#"1e300; 9007199254740993"#, "string"),
+        (r#"10115; "01234""#, "string"),
+        (r#""10115"; null"#, "string"),
+        (r#"true; 1; {"$date": 0}"#, "string"),
+        (r#"{"$date": 0}; "2026-03-01""#, "date"),
+        (r#"{"$date": 9223372036854775807}"#, "json"),
+        (r#"[1]; ["a"]"#, "list<string>"),
+        (r#"[1]; 1"#, "json"),
+        (r#"{"a": 1}; "none""#, "json"),
+        (r#"{}; {"a": null}"#, "struct<a:string>"),
+    ] {
+        let lines: Vec<_> =
+            values.split("; ").map(|value| format!(r#"{{"v": {value}}}"#)).collect();
+        assert_eq!(
+            inferred(&parsed(&lines.iter().map(String::as_str).collect::<Vec<_>>())),
+            format!("v:{column}")
+        );
+        let (rows, _) = exported("export", &lines.join("\n")).unwrap();
+        assert_eq!(
+            rows.iter().filter(|row| *row == "{v: null}").count(),
+            values.matches("; null").count()
+        );
+    }
+}
+
+#[test]
+fn what_the_sample_misses_widens_its_column() {
+    let usual = "{\"n\": 1, \"later\": null, \"pad\": \"................................................\"}\n";
+    for (rare, row) in [
+        (r#"{"n": "007"}"#, r#"{n: "007", later: null, pad: null}"#),
+        (r#"{"later": 2.5, "new": [1]}"#, "{n: null, later: 2.5, new: [1], pad: null}"),
+    ] {
+        // A sample of this much takes the first 16 KiB of every 20.
+        let lines = format!("{}{rare}\n{}", usual.repeat(230), usual.repeat(110_000));
+        let (rows, jobs) = exported("export", &lines).unwrap();
+        assert_eq!((&rows[230][..], rows.len(), jobs), (row, 110_231, 3));
+    }
+}
+
+#[test]
+fn a_given_schema_has_paths_and_leaves_other_fields_out() {
+    let lines = r#"{"a": {"b": "7.50", "c": 1}, "zip": 10115, "secret": 1, "n": " "}"#;
+    let (rows, _) = exported("export --schema a.b:decimal(9,2),zip:string,n:int", lines).unwrap();
+    assert_eq!(rows, [r#"{a.b: 7.50, zip: "10115", n: null}"#]);
+    let (rows, _) =
+        exported("export --schema Zip:string,a.b:double,gone:int?", "zip,x,a.b\n01,s,2\n").unwrap();
+    assert_eq!(rows, [r#"{Zip: "01", a.b: 2.0, gone: null}"#]);
+    let refusal = exported("export --schema a:struct<b:int>", lines).unwrap_err().to_string();
+    assert_eq!(refusal, r#"in, offset 0: field a: field b: "7.50" is no int"#);
+}
+
+#[test]
+fn names_that_differ_only_in_case_get_a_column_each() {
+    let (rows, _) = exported("export", "{\"N\": 1, \"n\": 2, \"\": 3}\n{\"n\": 4}").unwrap();
+    assert_eq!(rows, ["{n: 2, _2: 3, N_2: 1}", "{n: 4, _2: null, N_2: null}"]);
+}
+
+#[test]
+fn a_result_has_its_columns_without_any_row() {
+    let line = "aggregate --by a.b --count --avg v --sum n --types n:int --format parquet";
+    let (bytes, _) = command(line, "in", b"a.b,v,n\n", usize::MAX).unwrap();
+    let file = SerializedFileReader::new(bytes::Bytes::from(bytes)).unwrap();
+    let columns = file.metadata().file_metadata().schema_descr().columns().iter();
+    let columns: Vec<_> =
+        columns.map(|it| format!("{} {}", it.path().string(), it.physical_type())).collect();
+    assert_eq!(columns, ["a.b BYTE_ARRAY", "count INT64", "avg_v DOUBLE", "sum_n INT64"]);
+}
+
+#[test]
+fn a_document_with_very_many_names_is_json() {
     let maps: Vec<_> = (0..300).map(|n| format!(r#"{{"m": {{"k{n}": 1}}}}"#)).collect();
     assert_eq!(inferred(&parsed(&maps.iter().map(String::as_str).collect::<Vec<_>>())), "m:json");
 }
@@ -82,14 +164,14 @@ fn what_does_not_fit_is_kept_where_it_was() {
         all,
         [
             "{n: 2, s: {d: 3.00, l: [1.0]}, _overflow: null}",
-            r#"{n: null, s: {d: null, l: [1.0, null]}, _overflow: "{"n":{"$numberDouble":"2.5"},"s":{"d":{"$numberDecimal":"0.125"},"l":[{"$numberInt":"1"},"x"],"new":true},"n":{"$numberInt":"7"}}"}"#,
-            r#"{n: null, s: {d: null, l: null}, _overflow: "{"n":"3","s":{"d":{"$numberDecimal":"1E+3"}}}"}"#,
+            r#"{n: null, s: {d: null, l: [1.0, null]}, _overflow: "{"n":{"$numberDouble":"2.5"},"s":{"d":{"$numberDecimal":"0.125"},"l":[{"$numberInt":"1"},"x"]},"n":{"$numberInt":"7"}}"}"#,
+            r#"{n: 3, s: {d: null, l: null}, _overflow: "{"s":{"d":{"$numberDecimal":"1E+3"}}}"}"#,
             "{n: null, s: null, _overflow: null}",
         ]
     );
     assert_eq!((report.counts.written, report.counts.overflowed), (4, 2));
     let (fitting, report) = rows(&lines, schema, "reject");
-    assert_eq!(fitting, [&all[0][..], &all[3]]);
+    assert_eq!(fitting, ["{n: 2, s: {d: 3.00, l: [1.0]}}", "{n: null, s: null}"]);
     assert_eq!((report.counts.written, report.counts.rejected), (2, 2));
 }
 
@@ -129,11 +211,12 @@ proptest! {
         let all: Vec<_> = all.iter().map(|document| RawDocumentBuf::try_from(document).unwrap()).collect();
         let schema = inferred(&all[..all.len() / 2]);
         prop_assert_eq!(&schema.parse::<Columns>().unwrap().0.to_string(), &schema);
-        let (kept, report) = file(&all, &schema, "overflow");
-        let (fitting, _) = file(&all, &schema, "reject");
+        let sampled = |on_misfit| ParquetOptions { source: ColumnSource::Survey, ..given(&schema, on_misfit) };
+        let ((kept, report), (fitting, _)) = (file(&all, &sampled("overflow")), file(&all, &sampled("reject")));
         prop_assert_eq!(kept.get_row_iter(None).unwrap().map(Result::unwrap).count(), all.len());
         let count = fitting.get_row_iter(None).unwrap().map(Result::unwrap).count();
         prop_assert_eq!(count as u64 + report.counts.overflowed, all.len() as u64);
+        prop_assert!(count >= all.len() / 2, "the documents that gave the columns fit them");
     }
 }
 

@@ -1,4 +1,4 @@
-//! Documents as a Parquet file, with a last column for whatever fits no other.
+//! Documents as a Parquet file.
 
 use std::fmt::Display;
 
@@ -9,13 +9,13 @@ use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use serde::{Deserialize, Serialize};
 
-use crate::base::Report;
-use crate::base::error::quoted;
 use crate::base::error::refuse;
-use crate::columnar::{ColumnBuilder, OVERFLOW, Rest};
+use crate::base::{Miss, Report};
+use crate::columnar::{ColumnBuilder, OVERFLOW, Rest, RowState, distinct_names};
 use crate::document::json::{self, Form};
 use crate::io::{Output, PartFile, output};
 use crate::types::{Field, Kind, Schema, Type};
@@ -26,6 +26,10 @@ const BATCH_BYTES: usize = 512 << 10;
 
 /// Each item of a list of structs has a value for every field, so a row can outgrow its document.
 const MOST_LISTED: usize = 4 << 20;
+
+/// Spark 3 refuses dates before 1900 unless this key says that a file has the calendar of Spark 3, which
+/// is Parquet's own and MongoDB's.
+const SPARK_VERSION: (&str, &str) = ("org.apache.spark.version", "3.1.0");
 
 /// Sparse documents are small, and their rows are not.
 const BATCH_ROWS: usize = 4096;
@@ -39,12 +43,32 @@ pub enum PageCodec {
     Zstd,
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// What a user wants done with a value that fits no column, in the place of widening that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum OnMisfit {
-    #[default]
     Overflow,
     Reject,
+}
+
+/// Where the columns come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ColumnSource {
+    User,
+    /// A sample, which is taken at submission. A value that fits none shows that it missed some.
+    Sample,
+    /// Every document.
+    Survey,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ParquetOptions {
+    pub columns: Schema,
+    pub source: ColumnSource,
+    /// There are more top-level fields than columns, so the rarest go to `_overflow`.
+    pub has_extra_fields: bool,
+    pub codec: PageCodec,
+    pub on_misfit: Option<OnMisfit>,
 }
 
 /// The columns that a user asks for. There may be none.
@@ -70,8 +94,9 @@ impl std::str::FromStr for Columns {
 
 pub struct ParquetWriter {
     rows: ColumnBuilder,
-    overflow: ColumnBuilder,
-    on_misfit: OnMisfit,
+    /// The last column, for whatever fits no other.
+    overflow: Option<ColumnBuilder>,
+    options: ParquetOptions,
     /// The size of the documents among `rows`, and the number of values in their lists.
     waiting: usize,
     overflowed: u64,
@@ -90,62 +115,75 @@ impl From<ParquetError> for Error {
 
 fn take(
     rows: &mut ColumnBuilder,
-    overflow: &mut ColumnBuilder,
+    overflow: Option<&mut ColumnBuilder>,
 ) -> Result<RecordBatch, ParquetError> {
-    let (rows, overflow) = (rows.take()?, overflow.take()?);
+    let (rows, overflow) = (rows.take()?, overflow.map(ColumnBuilder::take).transpose()?);
     let rows = rows.as_struct();
-    let columns = rows.column_names().into_iter().zip(rows.columns().iter().cloned());
-    let columns = columns.chain([(OVERFLOW, overflow)]).map(|(name, array)| (name, array, true));
-    Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
+    let names = distinct_names(rows.column_names().into_iter().chain([OVERFLOW]));
+    let columns = names.into_iter().zip(rows.columns().iter().cloned().chain(overflow));
+    Ok(RecordBatch::try_from_iter_with_nullable(columns.map(|(name, array)| (name, array, true)))?)
 }
 
 impl ParquetWriter {
     /// `memory` is the task's budget, in bytes.
-    pub fn new(
-        file: PartFile,
-        columns: &Schema,
-        codec: PageCodec,
-        on_misfit: OnMisfit,
-        memory: usize,
-    ) -> Result<Self> {
-        let mut rows = ColumnBuilder::new(&Type::Struct(columns.fields().to_vec()));
-        let mut overflow = ColumnBuilder::new(&Type::Plain(Kind::Any));
-        let properties = WriterProperties::builder().set_compression(match codec {
+    pub fn new(file: PartFile, options: &ParquetOptions, memory: usize) -> Result<Self> {
+        let columns = options.columns.fields();
+        let mut rows = ColumnBuilder::new(&Type::Struct(columns.to_vec()));
+        // Readers refuse a file without any column.
+        let overflows = options.on_misfit == Some(OnMisfit::Overflow)
+            || options.has_extra_fields
+            || columns.is_empty();
+        let mut overflow = overflows.then(|| ColumnBuilder::new(&Type::Plain(Kind::Any)));
+        let compression = match options.codec {
             PageCodec::Snappy => Compression::SNAPPY,
             PageCodec::Gzip => Compression::GZIP(Default::default()),
             PageCodec::Zstd => Compression::ZSTD(Default::default()),
-        });
-        let options = ArrowWriterOptions::new()
+        };
+        let calendar = KeyValue::new(SPARK_VERSION.0.into(), SPARK_VERSION.1.to_owned());
+        let properties = WriterProperties::builder()
+            .set_compression(compression)
+            .set_key_value_metadata(Some(vec![calendar]));
+        let properties = ArrowWriterOptions::new()
             .with_properties(properties.build())
             .with_skip_arrow_metadata(true);
-        let schema = take(&mut rows, &mut overflow)?.schema();
+        let schema = take(&mut rows, overflow.as_mut())?.schema();
         Ok(Self {
             rows,
             overflow,
-            on_misfit,
+            options: options.clone(),
             waiting: 0,
             overflowed: 0,
             // A row group is held twice while it is put together.
             budget: memory / 4,
-            writer: ArrowWriter::try_new_with_options(file, schema, options)?,
+            writer: ArrowWriter::try_new_with_options(file, schema, properties)?,
         })
     }
 
     fn push(&mut self, document: &RawDocument) -> Result<()> {
-        let mut room = MOST_LISTED;
-        let rest = self.rows.push_fields(document, &mut room)?;
-        self.waiting += MOST_LISTED - room;
-        let Rest::Fields(rest) = rest else {
-            self.overflow.push_null();
-            return Ok(());
+        let ParquetOptions { source, on_misfit, has_extra_fields, .. } = self.options;
+        let mut state = RowState {
+            room: MOST_LISTED,
+            is_declared: source == ColumnSource::User,
+            allows_extra_fields: has_extra_fields,
+            misfit: None,
         };
-        let rest = RawBsonRef::Document(RawDocument::from_bytes(&rest)?);
-        if self.on_misfit == OnMisfit::Reject {
-            let shown = quoted(json::show(rest, Form::Relaxed).as_bytes());
-            return Err(Error::Data(format!("no column takes {shown}")));
+        let rest = self.rows.push_fields(document, true, &mut state)?;
+        self.waiting += MOST_LISTED - state.room;
+        match (state.misfit, on_misfit) {
+            (Some(why), None) if source == ColumnSource::Sample => {
+                return Err(Miss::Output.error(why));
+            }
+            (Some(why), None | Some(OnMisfit::Reject)) => return Err(why),
+            _ => {}
         }
-        self.overflow.push_bytes(|out| json::write(rest, Form::Canonical, out))?;
-        self.overflowed += 1;
+        match (rest, &mut self.overflow) {
+            (Rest::Fields(rest), Some(overflow)) => {
+                let rest = RawBsonRef::Document(RawDocument::from_bytes(&rest)?);
+                overflow.push_bytes(|out| json::write(rest, Form::Canonical, out))?;
+                self.overflowed += 1;
+            }
+            (_, overflow) => overflow.iter_mut().for_each(ColumnBuilder::push_null),
+        }
         Ok(())
     }
 
@@ -153,7 +191,7 @@ impl ParquetWriter {
         report.counts.overflowed += std::mem::take(&mut self.overflowed);
         report.counts.written += self.rows.len() as u64;
         self.waiting = 0;
-        self.writer.write(&take(&mut self.rows, &mut self.overflow)?)?;
+        self.writer.write(&take(&mut self.rows, self.overflow.as_mut())?)?;
         if self.writer.in_progress_size() >= self.budget
             || self.writer.memory_size() >= 3 * self.budget
         {
@@ -170,8 +208,9 @@ impl Output for ParquetWriter {
         place: &dyn Display,
         report: &mut Report,
     ) -> Result<()> {
+        let before = self.rows.len();
         if let Err(reason) = self.push(document) {
-            self.rows.truncate(self.overflow.len());
+            self.rows.truncate(before);
             return output::reject_document(report, place, reason, document);
         }
         self.waiting += document.as_bytes().len();

@@ -1,10 +1,8 @@
 //! Splits a line into fields from either end, so that unused middle fields are never scanned.
 
-use std::borrow::Cow;
-
 use crate::base::fast;
 
-/// The separators that a file may have, the likeliest first.
+/// The separators that a traffic log may have, the likeliest first.
 pub const SEPARATORS: [u8; 4] = *b"\t,; ";
 
 /// A double-ended iterator over the remaining fields of a line.
@@ -38,41 +36,7 @@ fn bare(field: &[u8]) -> &[u8] {
     }
 }
 
-/// Removes a field's enclosing quotes, and unescapes each `""` inside them to `"`.
-pub fn unquoted(field: &[u8]) -> Cow<'_, [u8]> {
-    let [b'"', inside @ .., b'"'] = field else { return field.into() };
-    if !inside.contains(&b'"') {
-        return inside.into();
-    }
-    let mut second = true;
-    let kept = |byte: &u8| {
-        second ^= *byte == b'"';
-        *byte != b'"' || second
-    };
-    inside.iter().copied().filter(kept).collect()
-}
-
-#[inline(always)]
-pub fn has_quotes(text: &[u8]) -> bool {
-    fast::any(text, |window| fast::equal(window, b'"'))
-}
-
-/// Whether the field has an opening quote that is not closed.
-pub fn is_open(field: &[u8]) -> bool {
-    field.starts_with(b"\"") && memchr::memchr_iter(b'"', field).count() % 2 == 1
-}
-
-pub fn is_well_quoted(field: &[u8]) -> bool {
-    !field.starts_with(b"\"") || (field.ends_with(b"\"") && !is_open(field))
-}
-
 impl<'a> Fields<'a> {
-    /// The fields with their quotes, but without spaces around them.
-    #[inline(always)]
-    pub fn raw(mut self) -> impl Iterator<Item = &'a [u8]> {
-        std::iter::from_fn(move || self.next_raw().map(trim))
-    }
-
     #[inline(always)]
     fn next_raw(&mut self) -> Option<&'a [u8]> {
         let rest = trim(self.rest.take()?);

@@ -6,18 +6,21 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::{Deserialize, Serialize};
 
-use super::lines::{LONGEST_QUOTE, Line, Lines, Sample, is_blank};
-use crate::base::Report;
+use super::lines::{Line, Lines, Sample, is_blank};
 use crate::base::limits::MAX_JSON_BYTES;
-use crate::formats::delimited::cells::DecimalMark;
-use crate::formats::delimited::header;
+use crate::base::{Miss, Report};
+use crate::formats::delimited::options::TableOptions;
 use crate::formats::delimited::reader::TableParser;
+use crate::formats::delimited::records::{LONGEST_QUOTE, RowShape};
 use crate::formats::json::reader::JsonParser;
 use crate::formats::traffic::layout::TrafficColumns;
 use crate::formats::traffic::reader::Logs;
-use crate::io::{Chunk, ChunkReader, Mark, Sink};
-use crate::types::{Schema, Value};
+use crate::io::{Chunk, ChunkReader, Mark, Sink, TextLayout};
+use crate::types::{Field, Schema, Value};
 use crate::{Error, Result};
+
+/// How far before a sampled range its reader starts, to find the first row.
+const SAMPLE_MARGIN: usize = 8 << 10;
 
 /// What a job says about its text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -30,8 +33,25 @@ pub struct TextOptions {
     pub positions: Option<Schema>,
     /// The names of a whole row's fields, in the order for the output.
     pub order: Option<Vec<String>>,
-    pub decimal_mark: Option<DecimalMark>,
+    pub table: TableOptions,
     pub sampling: bool,
+}
+
+impl TextOptions {
+    /// The fields that the job wants of a table, even while a survey reads other files whole.
+    pub(crate) fn table_schema(&self) -> &Schema {
+        self.table.surveying.as_ref().map_or(&self.schema, |surveying| &surveying.schema)
+    }
+
+    /// The columns that the user has listed.
+    pub(crate) fn given_columns(&self) -> Option<&Schema> {
+        self.positions.as_ref().filter(|given| !given.has_root())
+    }
+
+    /// The field that declares the type of a table's column.
+    pub(crate) fn declared(&self, column: &str) -> Option<&Field> {
+        self.given_columns().unwrap_or(&self.table.types).field_in_any_case(column)
+    }
 }
 
 /// What a line turned out to be.
@@ -44,8 +64,10 @@ pub enum LineOutcome {
 
 /// Turns the lines of one file into records.
 pub trait Parser: Send + 'static {
-    /// The separator, if a quoted field may go on over a line's end.
-    fn joins_at(&self) -> Option<u8>;
+    /// The shape of a table's rows, which may go on over a line's end.
+    fn shape(&self) -> Option<&RowShape> {
+        None
+    }
 
     fn parse(&mut self, line: &Line, take: impl FnOnce(&[Value]) -> Result<()>) -> LineOutcome;
 }
@@ -59,47 +81,31 @@ pub struct Head<P> {
 
 /// What the head of a file says about it.
 #[derive(Clone)]
-pub struct Sniffed {
-    head: AnyHead,
-    /// It has line ends in quoted fields, so no split can tell where its records start.
-    pub unsplittable: bool,
-    sampling: bool,
-}
-
-#[derive(Clone)]
-enum AnyHead {
+pub enum Sniffed {
     Logs(Head<Logs>),
     Table(Head<TableParser>),
     Json(Head<JsonParser>),
+    /// The file's later chunks have no records.
+    Unsplittable,
 }
 
-/// Reads the head of a file, and leaves `lines` at its start.
-pub fn sniff(lines: &mut Lines, options: &TextOptions) -> Result<Sniffed> {
-    let sample = Sample::of(lines)?;
-    let (head, joins_at) = if options.dialect == Dialect::Logs {
-        (AnyHead::Logs(Logs::sniff(&sample, options)), None)
-    } else {
-        let head = TableParser::sniff(&sample, options);
-        let joins_at = head.parser.as_ref().ok().and_then(Parser::joins_at);
-        (AnyHead::Table(head), joins_at)
-    };
-    let unsplittable = !options.sampling
-        && joins_at.is_some_and(|separator| sample.has_quoted_line_end(separator));
-    Ok(Sniffed { head, unsplittable, sampling: options.sampling })
-}
+/// Opens an uncompressed file at an offset.
+pub type Reopen = Box<dyn Fn(u64) -> Result<Lines> + Send>;
 
-/// The names in a table's header.
-pub fn header_names(lines: &mut Lines, options: &TextOptions) -> Result<Option<Vec<String>>> {
-    let sample = Sample::of(lines)?;
-    Ok(header::find(&sample.lines(), &options.schema).map(|found| found.names))
+/// A chunk's text, and the last offset at which it owns a line.
+pub struct ChunkText {
+    pub lines: Lines,
+    pub last_owned: Arc<AtomicU64>,
+    /// Present if the chunk is a range of an uncompressed file.
+    pub reopen: Option<Reopen>,
 }
 
 /// As in Hadoop, a chunk owns the lines that start after its first byte and no later than its end,
 /// and the first chunk of a file also owns the first line.
 struct Reader<P> {
-    lines: Lines,
+    text: ChunkText,
     head: Head<P>,
-    last_owned: Arc<AtomicU64>,
+    shape: Option<RowShape>,
     path: String,
     /// Where in the file the offsets count from, if that is not its start.
     counted_from: Option<u64>,
@@ -109,73 +115,111 @@ struct Reader<P> {
 }
 
 impl Sniffed {
+    /// Reads the head of a file, and leaves `lines` at its start.
+    pub fn text(lines: &mut Lines, options: &TextOptions) -> Result<Self> {
+        Ok(match options.dialect {
+            Dialect::Logs => Self::Logs(Logs::sniff(&Sample::of(lines)?, options)),
+            Dialect::Table => Self::Table(TableParser::sniff(lines.head()?, options)),
+        })
+    }
+
+    pub fn job_output(layout: &TextLayout, options: &TextOptions) -> Self {
+        Self::Table(TableParser::of_job_output(layout, options))
+    }
+
     /// For a file with a document on each line.
     pub fn json(options: &TextOptions) -> Self {
-        let head = Head { parser: Ok(JsonParser::new(&options.schema)), first_record: 0 };
-        Self { head: AnyHead::Json(head), unsplittable: false, sampling: options.sampling }
+        Self::Json(Head { parser: Ok(JsonParser::new(&options.schema)), first_record: 0 })
     }
 
     pub fn reader(
         self,
-        mut lines: Lines,
-        last_owned: Arc<AtomicU64>,
+        mut text: ChunkText,
         chunk: &Chunk,
-        plain: bool,
-    ) -> Result<Box<dyn ChunkReader>> {
-        // The first chunk of such a file reads all of it.
-        let last_owned =
-            if self.unsplittable { Arc::new(AtomicU64::new(u64::MAX)) } else { last_owned };
-        match self.head {
-            AnyHead::Logs(head) => {
-                Reader::start(head, lines, last_owned, chunk, plain, self.sampling)
+        sampling: bool,
+    ) -> Result<Option<Box<dyn ChunkReader>>> {
+        Ok(Some(match self {
+            Self::Logs(head) => Reader::start(head, text, chunk, sampling)?,
+            Self::Table(head) => Reader::start(head, text, chunk, sampling)?,
+            Self::Json(head) => {
+                text.lines.longest = MAX_JSON_BYTES;
+                Reader::start(head, text, chunk, sampling)?
             }
-            AnyHead::Json(head) => {
-                lines.longest = MAX_JSON_BYTES;
-                Reader::start(head, lines, last_owned, chunk, plain, self.sampling)
-            }
-            AnyHead::Table(head) => {
-                Reader::start(head, lines, last_owned, chunk, plain, self.sampling)
-            }
-        }
+            Self::Unsplittable => return Ok(None),
+        }))
     }
+}
+
+fn skip_partial_line(lines: &mut Lines) -> Result<()> {
+    while lines.buffered().is_none() && !lines.is_done() {
+        lines.refill()?;
+    }
+    Ok(())
+}
+
+/// Opens a table at the first row that starts after `offset`, by reading from `margin` bytes before it.
+fn rows_after(offset: u64, margin: usize, shape: &RowShape, reopen: &Reopen) -> Result<Lines> {
+    let start = offset.saturating_sub(margin as u64);
+    let mut lines = reopen(start)?;
+    if start > 0 {
+        skip_partial_line(&mut lines)?;
+    }
+    shape.skip_past(&mut lines, offset).map(|()| lines)
 }
 
 impl<P: Parser> Reader<P> {
     fn start(
         mut head: Head<P>,
-        mut lines: Lines,
-        last_owned: Arc<AtomicU64>,
+        mut text: ChunkText,
         chunk: &Chunk,
-        plain: bool,
         sampling: bool,
     ) -> Result<Box<dyn ChunkReader>> {
-        let counted_from = Some(chunk.start).filter(|&start| start > 0 && !plain);
+        let counted_from = Some(chunk.start).filter(|&start| start > 0 && text.reopen.is_none());
         if counted_from.is_some() && head.first_record != u64::MAX {
             head.first_record = 0;
         }
-        while chunk.start > 0 && lines.buffered().is_none() && !lines.is_done() {
-            lines.refill()?;
+        let shape = head.parser.as_ref().ok().and_then(Parser::shape).cloned();
+        let mut doubtful_until = 0;
+        match (shape.as_ref().filter(|shape| shape.syntax.quote.is_some()), &text.reopen) {
+            _ if chunk.start == 0 => {}
+            (Some(shape), Some(reopen)) => {
+                let margin = if sampling { SAMPLE_MARGIN } else { LONGEST_QUOTE };
+                text.lines = rows_after(chunk.start, margin, shape, reopen)?;
+            }
+            (quoted, _) => {
+                skip_partial_line(&mut text.lines)?;
+                doubtful_until = quoted.map_or(0, |_| text.lines.offset() + LONGEST_QUOTE as u64);
+            }
         }
-        let doubtful_until =
-            if chunk.start > 0 { lines.offset() + LONGEST_QUOTE as u64 } else { 0 };
-        Ok(Box::new(Self {
-            doubtful_until,
-            lines,
-            head,
-            last_owned,
-            path: chunk.path.clone(),
-            counted_from,
-            sampling,
-        }))
+        let path = chunk.path.clone();
+        Ok(Box::new(Self { text, head, shape, path, counted_from, sampling, doubtful_until }))
+    }
+
+    /// Fails unless the next chunk starts with the row that this one has stopped at.
+    fn check_boundary(&self, last_owned: u64) -> Result<()> {
+        let (Some(shape), Some(reopen)) = (&self.shape, &self.text.reopen) else { return Ok(()) };
+        let stop = self.text.lines.offset();
+        if self.sampling
+            || shape.syntax.quote.is_none()
+            || stop <= last_owned
+            || rows_after(last_owned, LONGEST_QUOTE, shape, reopen)?.offset() == stop
+        {
+            return Ok(());
+        }
+        Err(Miss::Boundary
+            .error(format_args!("quoted line ends hide where the row at offset {stop} starts")))
     }
 }
 
 impl<P: Parser> ChunkReader for Reader<P> {
     fn read(&mut self, sink: &mut dyn Sink, report: &mut Report) -> Result<bool> {
-        let last_owned = self.last_owned.load(Relaxed);
-        let joins_at = self.head.parser.as_ref().ok().and_then(Parser::joins_at);
-        while self.lines.offset() <= last_owned
-            && let Some((line, last_line)) = self.lines.record(joins_at)
+        let ChunkText { lines, last_owned, reopen } = &mut self.text;
+        let last_owned = last_owned.load(Relaxed);
+        while lines.offset() <= last_owned
+            && let Some((line, last_line)) = match &self.shape {
+                Some(shape) => shape.next_row(lines),
+                None => lines.buffered().map(|line| (Line { ..line }, line.offset)),
+            }
         {
             let place = || match self.counted_from {
                 Some(start) => format!(
@@ -184,43 +228,41 @@ impl<P: Parser> ChunkReader for Reader<P> {
                 ),
                 None => format!("{}, offset {}", self.path, line.offset),
             };
-            if last_line > last_owned && !self.sampling {
-                let why = "a quoted field with a line's end in it crosses two splits; set ferrodoop.split_files=false";
-                return Err(Error::Data(why.into()).at(place()));
+            if last_line > last_owned && reopen.is_none() && !self.sampling {
+                let why = "a quoted field with a line's end in it crosses two splits";
+                return Err(Miss::Boundary.error(why).at(place()));
             }
+            let mark = match self.shape {
+                Some(_) => Mark::of_row(line.offset, &self.path, line.text),
+                None => Mark::in_file(line.offset, &self.path),
+            };
             let outcome = match &mut self.head.parser {
                 _ if line.offset < self.head.first_record => LineOutcome::Header,
                 Ok(parser) => parser.parse(
                     &line,
                     #[inline(always)]
-                    |values| sink.push(Mark::in_file(line.offset, &self.path), values),
+                    |values| sink.push(mark, values),
                 ),
                 Err(unknown) => LineOutcome::Bad(unknown.clone()),
             };
             match outcome {
                 LineOutcome::Taken(Ok(())) => report.counts.read += 1,
                 LineOutcome::Taken(Err(error)) => return Err(error),
-                LineOutcome::Bad(reason)
-                    if joins_at.is_some()
-                        && line.offset < self.doubtful_until
-                        && !is_blank(line.text) =>
-                {
-                    let reason = Error::Data(format!(
-                        "{reason}; if quoted fields hold line ends, set ferrodoop.split_files=false"
-                    ));
-                    report.reject(place(), reason, line.text)?;
+                LineOutcome::Bad(Error::Data(why)) if line.offset < self.doubtful_until => {
+                    let why = format!(
+                        "{why}; it may be the rest of a quoted field{}",
+                        Miss::Boundary.advice()
+                    );
+                    report.reject(place(), Error::Data(why), line.text)?;
                 }
-                LineOutcome::Bad(reason) if !is_blank(line.text) => {
+                LineOutcome::Bad(reason) if self.shape.is_some() || !is_blank(line.text) => {
                     report.reject(place(), reason, line.text)?
                 }
                 LineOutcome::Bad(_) | LineOutcome::Header => report.counts.passed_over += 1,
             }
         }
-        let more = !self.lines.is_done() && self.lines.offset() <= last_owned;
-        if more {
-            self.lines.refill()?;
-        }
-        Ok(more)
+        let more = !lines.is_done() && lines.offset() <= last_owned;
+        if more { lines.refill() } else { self.check_boundary(last_owned) }.map(|()| more)
     }
 }
 

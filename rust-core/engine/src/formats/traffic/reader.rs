@@ -24,10 +24,6 @@ impl Logs {
 }
 
 impl Parser for Logs {
-    fn joins_at(&self) -> Option<u8> {
-        None
-    }
-
     #[inline(always)]
     fn parse(&mut self, line: &Line, take: impl FnOnce(&[Value]) -> Result<()>) -> LineOutcome {
         match self.layout.parse(line) {

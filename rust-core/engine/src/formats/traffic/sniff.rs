@@ -125,7 +125,12 @@ pub fn sniff(sample: &Sample, columns: Option<TrafficColumns>) -> Head<Layout> {
         let first =
             sample.iter().find(|line| is_damaged_record(line.text)).or(sample.iter().find(odd));
         let first = first.or(sample.first().filter(|_| !whole || sample.len() > TITLE_LINES));
-        let nothing = Line { offset: if whole { u64::MAX } else { 0 }, text: b"", ended: true };
+        let nothing = Line {
+            offset: if whole { u64::MAX } else { 0 },
+            text: b"",
+            ended: true,
+            is_last: false,
+        };
         let first = first.unwrap_or(&nothing);
         return Head { parser: Err(unknown(first, columns)), first_record: first.offset };
     };

@@ -4,8 +4,8 @@ use std::num::NonZero;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, value_parser};
 
-use super::Pairs;
 use super::out::{Common, for_export, for_import};
+use super::{Pairs, Tables};
 use crate::ops::aggregate::functions;
 
 const GENERIC: &str = "\
@@ -137,9 +137,8 @@ pub struct Transfer {
 pub struct Records {
     #[command(flatten)]
     pub common: Common,
-    /// The sign that starts a fraction in text
-    #[arg(long, value_name = "SIGN", value_parser = [".", ","])]
-    pub decimal_mark: Option<String>,
+    #[command(flatten)]
+    pub tables: Tables,
     #[command(flatten)]
     pub mongo: Mongo,
 }

@@ -2,9 +2,11 @@
 
 mod line;
 mod out;
+mod tables;
 
 pub use line::{Mongo, is_uri};
 pub use out::setting;
+pub use tables::Tables;
 
 use clap::Parser;
 use line::{Aggregate, Command, Flow, Line, Records, Transfer};
@@ -49,7 +51,11 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn plan(self, settings: &Settings, scratch_parts: usize) -> Result<JobPlan> {
-        JobPlan::new(self.job, self.follow_up, is_uri(&self.sources[0]), settings, scratch_parts)
+        let from_collections = is_uri(&self.sources[0]);
+        let mut plan =
+            JobPlan::new(self.job, self.follow_up, from_collections, settings, scratch_parts)?;
+        plan.stages.iter_mut().for_each(|stage| stage.can_replan = true);
+        Ok(plan)
     }
 
     fn with(mut self, key: &str, value: Option<impl ToString>) -> Self {
@@ -69,9 +75,9 @@ impl Invocation {
             .with("ferrodoop.flow.columns", flow.columns))
     }
 
-    fn records(job: Job, Records { common, decimal_mark, mongo }: Records) -> Result<Self> {
-        let mut run = Self::new(job, common)?.with("ferrodoop.decimal_mark", decimal_mark);
-        run.settings.0.extend(mongo.settings());
+    fn records(job: Job, Records { common, tables, mongo }: Records) -> Result<Self> {
+        let mut run = Self::new(job, common)?;
+        run.settings.0.extend(tables.settings().into_iter().chain(mongo.settings()));
         match run.sources.iter().filter(|source| is_uri(source)).count() {
             0 if mongo == Mongo::default() => Ok(run),
             0 => refuse("MongoDB's options need a mongodb:// source"),

@@ -48,7 +48,7 @@ struct Files {
     /// Write JSON with bare numbers and readable dates
     #[arg(long, help_heading = FILES)]
     relaxed: bool,
-    /// Keep a value that fits no Parquet column in _overflow, or make its record bad [default: overflow]
+    /// Keep a value that fits no Parquet column in _overflow, or make its record bad [default: widen an inferred column]
     #[arg(long, help_heading = FILES, value_name = "ACTION", value_parser = ["overflow", "reject"])]
     on_misfit: Option<String>,
     /// Replace OUT, once the job has succeeded

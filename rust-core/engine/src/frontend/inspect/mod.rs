@@ -17,7 +17,7 @@ use crate::document::json::{self, Form};
 use crate::formats::json::reader::json_in;
 use crate::formats::{Dialect, FileSource};
 use crate::io::{Chunk, Files, Mark, ReadBuffer, Source};
-use crate::plan::{Pipeline, Receipt, Settings, SourcePlan};
+use crate::plan::{Job, JobPlan, Pipeline, Receipt, Settings, Splits};
 use crate::row::write_row;
 use crate::types::convert::convert;
 use crate::types::{Field, Kind, Schema, Value};
@@ -103,13 +103,7 @@ pub struct OutputColumns(Vec<Field>);
 
 impl OutputColumns {
     pub fn of(receipt: &Receipt) -> Result<Self> {
-        let stage = receipt.stage()?;
-        Ok(Self(match &stage.source {
-            SourcePlan::Files(options, _) if options.schema.has_root() => {
-                options.order.iter().flatten().map(|name| Field::new(name, Kind::Any)).collect()
-            }
-            _ => Pipeline::new(&stage).output.into(),
-        }))
+        receipt.columns().map(Self)
     }
 
     fn name(&self, place: usize) -> String {
@@ -181,16 +175,15 @@ impl OutputColumns {
 pub struct Sample(Inference);
 
 impl Sample {
-    /// The schema that the sources must be given.
-    pub fn schema() -> Schema {
-        Schema::whole(Kind::Bson)
-    }
-
-    pub fn of(sources: Vec<Box<dyn Source>>) -> Result<Self> {
+    /// Of the documents that `export` would write for these splits.
+    pub fn of(all: Splits, settings: &Settings) -> Result<Self> {
+        let mut plan = JobPlan::new(Job::Export, None, !all.ranges.is_empty(), settings, 1)?;
+        let pipeline = Pipeline::new(&plan.stages[0]);
+        let sources = plan.stages.remove(0).sample(all, &settings.endpoints)?;
         let mut seen = Inference::default();
         let mut add = |_: Mark, values: &[Value]| {
-            let whole = RawDocument::from_bytes(values[0].to_bytes().unwrap_or_default())?;
-            document::check(whole).and_then(|()| seen.add(whole))
+            let whole = pipeline.document(values)?;
+            document::check(&whole).and_then(|()| seen.add(&whole))
         };
         let mut report = Report::new(OnBadRecord::Skip);
         for mut source in sources {

@@ -8,7 +8,7 @@ use bson::{RawBinaryRef, RawDocument, rawdoc};
 use super::{OutputRow, parquet, parsed};
 use crate::base::unescape;
 use crate::document::{self, json};
-use crate::formats::{ColumnIndex, Numbers, parse_cell};
+use crate::formats::{ColumnIndex, Notation, parse_declared, possible_values};
 use crate::ops::sort::Partitioner;
 use crate::plan::{FileFormat, Pipeline, Receipt, SourcePlan};
 use crate::row::{Column, parse_typed};
@@ -36,7 +36,8 @@ pub struct OrderCheck {
     /// A line may be a document.
     has_json: bool,
     has_tables: bool,
-    numbers: Numbers,
+    /// How the cells are spelled, if they are a table's as they were typed.
+    notation: Option<Notation>,
     part: usize,
     last: Option<Vec<u8>>,
     /// In words.
@@ -45,14 +46,19 @@ pub struct OrderCheck {
 
 impl KeyField {
     /// The encodings that the field may have had in a row of Parquet.
-    fn in_parquet(&self, row: &RawDocument, overflow: Option<&[u8]>) -> Option<Vec<Vec<u8>>> {
+    fn in_parquet(
+        &self,
+        row: &RawDocument,
+        overflow: Option<&[u8]>,
+        thorough: bool,
+    ) -> Option<Vec<Vec<u8>>> {
         let encode = |original| {
             let (held, mut bytes) = (rawdoc! { "v": original }, Vec::new());
             let write = |value: Value| self.column.write(value, &mut bytes);
             document::get(held.as_bytes(), "v", self.field.kind, write).ok().map(|()| bytes)
         };
         Some(
-            parquet::originals(row, overflow, &self.field.name)?
+            parquet::originals(row, overflow, &self.field.name, thorough)?
                 .into_iter()
                 .filter_map(encode)
                 .collect(),
@@ -95,16 +101,19 @@ impl OrderCheck {
             ),
             None => format!("the rows are in order by {}", names.join(", ")),
         };
-        let numbers = Numbers::of(b'\t', options.decimal_mark.filter(|_| whole_rows));
+        let (decimal_mark, date_format) =
+            (options.table.decimal_mark, options.table.date_format.clone());
+        let notation =
+            whole_rows.then_some(Notation { decimal_mark, date_format, has_semicolons: false });
         let grouped = pipeline.functions.is_some();
         Ok(Some(Self {
             key,
             partitioner,
             grouped,
             has_tables: header.is_some() && matches!(format, Some(FileFormat::Text)),
-            has_parquet: matches!(format, Some(FileFormat::Parquet { .. })),
+            has_parquet: matches!(format, Some(FileFormat::Parquet(_))),
             has_json: whole_rows || matches!(format, Some(FileFormat::JsonLines(_))),
-            numbers,
+            notation,
             part: 0,
             last: None,
             summary,
@@ -135,13 +144,19 @@ impl OrderCheck {
         };
         let plain = unescape(cell);
         let text = String::from_utf8_lossy(&plain);
+        if let Some(notation) = &self.notation {
+            let possible = possible_values(&plain, notation);
+            let typed = possible.iter().filter_map(|it| field.recast(Kind::Any, it.value()).ok());
+            typed.for_each(|cell| add(cell.value()));
+            cell.is_empty().then_some(Value::Null).into_iter().for_each(&mut add);
+        }
         match field.kind {
             _ if cell == b"\\N" => add(Value::Null),
             Kind::Text => add(Value::Str(&plain)),
             Kind::String => add(Value::Str(&field.kind.encode_str(&text))),
             Kind::Any => {
                 add(Value::Str(&plain));
-                parse_cell(field, &plain, self.numbers).iter().map(Cell::value).for_each(&mut add);
+                text.parse().into_iter().map(Value::Int).for_each(&mut add);
                 if text.parse::<i32>().is_err() {
                     text.parse::<f64>()
                         .into_iter()
@@ -165,7 +180,7 @@ impl OrderCheck {
             Kind::Double => {
                 text.parse::<f64>().into_iter().for_each(|number| add(Value::Bson(number.into())))
             }
-            _ => parse_cell(field, &plain, self.numbers).iter().map(Cell::value).for_each(add),
+            _ => parse_declared(field, &plain).iter().map(Cell::value).for_each(add),
         }
         all
     }
@@ -175,7 +190,7 @@ impl OrderCheck {
         let line = match row {
             OutputRow::Document(row) if self.has_parquet => {
                 let overflow = parquet::overflow(row);
-                return self.keys_from(|key| key.in_parquet(row, overflow.as_deref()));
+                return self.keys_from(|key| key.in_parquet(row, overflow.as_deref(), thorough));
             }
             OutputRow::Line(line) => line,
             OutputRow::Document(document) => {

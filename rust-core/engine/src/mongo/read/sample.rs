@@ -5,6 +5,7 @@ use bson::{Bson, doc};
 use super::reader::Reader;
 use super::scan::Scan;
 use crate::Result;
+use crate::formats::Depth;
 use crate::io::Source;
 use crate::mongo::extent::{Extent, id};
 use crate::mongo::options::ReadOptions;
@@ -47,10 +48,14 @@ fn sample_ids(whole: &Split, query: &Query, size: u64, options: &ReadOptions) ->
 }
 
 /// Limits the job's query to about `size` documents. `$sample` needs an aggregation, so a find-only
-/// projection samples the ids first, and a find-only filter takes its first matches.
-fn query(whole: &Split, size: u64, options: &ReadOptions) -> Result<Query> {
+/// projection samples the ids first, and a find-only filter takes its first matches, as a glance does.
+fn query(whole: &Split, depth: Depth, size: u64, options: &ReadOptions) -> Result<Query> {
     let mut query = options.query();
-    if query.stages.is_empty() && mentions(&query.filter, &|name| FIND_FILTERS.contains(&name)) {
+    if depth == Depth::Glance && !query.stages.is_empty() {
+        query.stages.push(doc! { "$limit": size as i64 });
+    } else if query.stages.is_empty()
+        && (depth == Depth::Glance || mentions(&query.filter, &|name| FIND_FILTERS.contains(&name)))
+    {
         query.limit = Some(size);
     } else if query.stages.is_empty() && mentions(&query.projection, &is_find_projection) {
         let ids = sample_ids(whole, &query, size, options)?;
@@ -64,6 +69,7 @@ fn query(whole: &Split, size: u64, options: &ReadOptions) -> Result<Query> {
 /// Reads a sample of each collection among these splits, in proportion to its size.
 pub fn samples(
     splits: &[Vec<u8>],
+    depth: Depth,
     wanted: u64,
     schema: &Schema,
     options: &ReadOptions,
@@ -83,7 +89,7 @@ pub fn samples(
     let sample = |whole: Split| {
         let most = (SAMPLE_BYTES / whole.origin.row_bytes.max(1)).max(100);
         let size = (wanted * whole.rows.max(1)).div_ceil(rows).min(most);
-        let query = query(&whole, size, options)?;
+        let query = query(&whole, depth, size, options)?;
         Ok(Box::new(Reader::open(whole, schema, options, query)?) as _)
     };
     collections.into_iter().map(sample).collect()

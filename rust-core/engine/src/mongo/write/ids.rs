@@ -11,12 +11,12 @@ use crate::io::{FilePlace, TaskId};
 ///
 /// ```text
 /// 6 bytes   a hash of the file's path + the record's offset, so that a file's ids ascend
-/// 6 bytes   a hash of the path, the record's place in its block, and the document
+/// 6 bytes   a hash of the path, the record's place in its block, and the document or the table's row
 /// ```
 pub fn of_record(place: FilePlace, document: &RawDocument) -> ObjectId {
     let file = xxh3_64_with_seed(place.path.as_bytes(), place.nth_in_block);
     let start = (xxh3_64(place.path.as_bytes()) >> 17) + place.offset;
-    let content = xxh3_64_with_seed(document.as_bytes(), file);
+    let content = xxh3_64_with_seed(place.row.unwrap_or(document.as_bytes()), file);
     let mut bytes = [0; 12];
     bytes[..6].copy_from_slice(&start.to_be_bytes()[2..]);
     bytes[6..].copy_from_slice(&content.to_be_bytes()[2..]);
@@ -73,7 +73,8 @@ mod tests {
 
     #[test]
     fn a_records_id_never_changes() {
-        let place = FilePlace { path: "hdfs://nn/in/a.csv", offset: 212, nth_in_block: 0 };
+        let place =
+            FilePlace { path: "hdfs://nn/in/a.csv", offset: 212, nth_in_block: 0, row: None };
         assert_eq!(
             of_record(place, &bson::rawdoc! { "a": 1 }).to_hex(),
             "2f6b9193edfd4f342471476c"

@@ -1,5 +1,6 @@
 //! The collection that a job writes to, and how.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use bson::RawDocumentBuf;
@@ -34,6 +35,8 @@ pub struct Target {
     /// The read concern that sees only what is as safe as the write concern asks.
     pub(super) level: &'static str,
     pub(super) retry_time: Duration,
+    /// See [`WriteOptions::nested`](crate::mongo::WriteOptions).
+    pub(super) nested: BTreeSet<String>,
 }
 
 impl Target {
@@ -61,12 +64,17 @@ impl Target {
             concern: bson::serialize_to_raw_document_buf(&concern)?,
             level,
             retry_time,
+            nested: BTreeSet::new(),
             uri,
         };
         if target.mode == Mode::Insert && !target.is_by_id() {
             return refuse("--key needs --mode replace or --mode update");
         }
         Ok(target)
+    }
+
+    pub(crate) fn with_nested(self, nested: BTreeSet<String>) -> Self {
+        Self { nested, ..self }
     }
 
     pub(crate) fn is_by_id(&self) -> bool {
@@ -108,12 +116,9 @@ impl Target {
             .block_on(Retry::new(self.retry_time).at_submission(&self.uri, &mut false, prepare))
     }
 
-    /// Refuses a key that names one of these columns as if its dots made a path.
-    pub(crate) fn check_columns<'a>(
-        &self,
-        mut names: impl Iterator<Item = &'a String>,
-    ) -> Result<()> {
-        names.find(|name| name.contains('.') && self.key.contains(name)).map_or(Ok(()), |name| {
+    /// Refuses a key that names one of these top-level fields as if its dots made a path.
+    pub(crate) fn check_columns<'a>(&self, mut names: impl Iterator<Item = &'a str>) -> Result<()> {
+        names.find(|name| name.contains('.') && self.key.iter().any(|path| path == name)).map_or(Ok(()), |name| {
             refuse(format!(
                 "--key: the column {name} has a dot in its name, which MongoDB would take for a path; \
                  without --key, a group is its row's _id"

@@ -1,6 +1,6 @@
 //! Upserts: replaces or updates documents by their key, and inserts those whose key is new.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use bson::raw::CStr;
 use bson::{Document, RawArrayBuf, RawBsonRef, RawDocument, RawDocumentBuf, cstr, rawbson, rawdoc};
@@ -11,9 +11,9 @@ use super::send::{
     DUPLICATE_KEY, MOVES_SHARD_KEY, Outcome, Sender, WriteCommand, WriteError, count,
 };
 use super::target::{Mode, Target};
-use crate::document::descend;
 use crate::document::elements::Elements;
 use crate::document::order::{self, Collation};
+use crate::document::{self, descend, tag};
 use crate::io::source::shown_id;
 use crate::mongo::client::catalog;
 use crate::mongo::extent::{Origin, Snapshot, pipeline};
@@ -29,6 +29,67 @@ pub struct Keys {
 fn repeats_a_name(document: &RawDocument) -> bool {
     let mut names = HashSet::new();
     Elements::of(document).flatten().any(|element| !names.insert(element.name))
+}
+
+/// Appends the fields under their paths, with the fields of each `nested` document in the place of it.
+fn append_paths(
+    document: &RawDocument,
+    above: &str,
+    nested: &BTreeSet<String>,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    for element in Elements::of(document) {
+        let element = element?;
+        let path = || format!("{above}{}", String::from_utf8_lossy(element.name));
+        // MongoDB sets an `_id` only as a whole.
+        if element.kind == tag::DOCUMENT
+            && !nested.is_empty()
+            && nested.contains(&path())
+            && path() != "_id"
+        {
+            let inner = RawDocument::from_bytes(element.body)?;
+            if !inner.is_empty() && Elements::of(inner).flatten().all(|it| is_path_step(it.name)) {
+                append_paths(inner, &(path() + "."), nested, out)?;
+                continue;
+            }
+        }
+        out.push(element.kind);
+        out.extend_from_slice(above.as_bytes());
+        out.extend_from_slice(&element.bytes()[1..]);
+    }
+    Ok(())
+}
+
+/// The expression that merges the document into the stored one at this path, for names that `$set`
+/// would take for paths or operators.
+fn merged(
+    document: &RawDocument,
+    above: &str,
+    nested: &BTreeSet<String>,
+) -> Result<RawDocumentBuf> {
+    let stored = format!("$$ROOT.{above}");
+    let mut parts = RawArrayBuf::from_iter([stored.trim_end_matches('.')]);
+    parts.push(rawdoc! { "$literal": RawBsonRef::Document(document) });
+    for element in Elements::of(document).filter(|_| !nested.is_empty()) {
+        let element = element?;
+        let name = String::from_utf8_lossy(element.name);
+        let path = format!("{above}{name}");
+        if element.kind == tag::DOCUMENT
+            && is_path_step(element.name)
+            && nested.contains(&path)
+            && path != "_id"
+        {
+            let inner = merged(RawDocument::from_bytes(element.body)?, &(path + "."), nested)?;
+            let mut part = RawDocumentBuf::new();
+            part.append(<&CStr>::try_from(&name[..])?, inner);
+            parts.push(part);
+        }
+    }
+    Ok(rawdoc! { "$mergeObjects": parts })
+}
+
+fn is_path_step(name: &[u8]) -> bool {
+    !(name.is_empty() || name.starts_with(b"$") || name.contains(&b'.'))
 }
 
 /// Builds the upsert statement for a document, so that none of its data is parsed as an operator.
@@ -58,24 +119,24 @@ fn statement(target: &Target, document: &RawDocument) -> Result<RawDocumentBuf> 
         }
     }
     let is_plain = |name: &[u8]| {
-        !name.starts_with(b"$")
-            && (target.mode == Mode::Replace || !(name.is_empty() || name.contains(&b'.')))
+        if target.mode == Mode::Replace { !name.starts_with(b"$") } else { is_path_step(name) }
     };
     let mut statement = rawdoc! { "q": filter, "upsert": true };
     let (name, literal) = (cstr!("u"), || rawdoc! { "$literal": RawBsonRef::Document(document) });
     match (target.mode, Elements::of(document).flatten().all(|element| is_plain(element.name))) {
         (Mode::Update, true) => {
-            statement.append(name, rawdoc! { "$set": RawBsonRef::Document(document) })
+            let mut fields = vec![0; 4];
+            append_paths(document, "", &target.nested, &mut fields)?;
+            document::close(0, &mut fields);
+            statement.append(name, rawdoc! { "$set": RawDocumentBuf::from_bytes(fields)? })
         }
         (Mode::Update, false) if repeats_a_name(document) => {
             return Err(Error::Data(
                 "it has two fields of one name, and an update would drop one".into(),
             ));
         }
-        (Mode::Update, false) => statement.append(
-            name,
-            rawbson!([{ "$replaceWith": { "$mergeObjects": ["$$ROOT", literal()] } }]),
-        ),
+        (Mode::Update, false) => statement
+            .append(name, rawbson!([{ "$replaceWith": merged(document, "", &target.nested)? }])),
         (_, true) => statement.append(name, document),
         (_, false) => statement.append(name, rawbson!([{ "$replaceWith": literal() }])),
     }

@@ -23,6 +23,8 @@ pub struct Function {
     pub definition: usize,
     /// The index and the kind of the field that it reads, if it reads one.
     pub input: Option<(usize, Kind)>,
+    /// Its result is one of the field's values, and a numeric string among them stands for a number.
+    pub reads_numerals: bool,
 }
 
 impl Function {
@@ -75,6 +77,10 @@ impl Functions {
         let (counters, others): (_, Vec<_>) = all.iter().cloned().partition(Function::is_counter);
         let only_adds = others.iter().all(|other| matches!(other.definition().state, State::Sum));
         Self { all, counters, others, only_adds }
+    }
+
+    pub fn all(&self) -> &[Function] {
+        &self.all
     }
 
     /// Appends the state of a group that has this one record.
@@ -155,6 +161,9 @@ impl Functions {
             let own = if function.is_counter() { &mut counters } else { &mut *state };
             *place =
                 (function.definition().finish)(own).map_err(|error| error.at(&function.name))?;
+            if function.reads_numerals {
+                *place = functions::with_numerals_read(*place);
+            }
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ use crate::base::error::refuse;
 use crate::formats::{Dialect, TextOptions};
 use crate::mongo::Mode;
 use crate::ops::sort::Partitioner;
-use crate::row::Order;
+use crate::row::{Order, name_in};
 use crate::types::grammar::quote_name;
 use crate::types::{Field, Kind, Schema, Type};
 use crate::{Error, Result};
@@ -98,13 +98,18 @@ impl JobPlan {
         as_text.format = Format::Text;
         let Pipeline { output, key, .. } =
             Pipeline::new(&stage(job, from_collections, &as_text, 0)?);
+        let mut ordered_by = Vec::new();
         let second = match follow_up {
             FollowUp::Rank { .. } => {
                 after.columns = None;
                 Job::FlowSort
             }
             FollowUp::Order { by, top } => {
-                let column = |field: &Field| format!("{}:any?", quote_name(&field.name));
+                ordered_by.extend(
+                    by.iter().flat_map(|by| by.split(',')).map(|item| name_in(item).to_owned()),
+                );
+                let column =
+                    |field: &Field| format!("{}:{}?", quote_name(&field.name), field.data_type);
                 let columns = output.fields().iter().map(column).collect::<Vec<_>>().join(",");
                 let schema = Parsed::<Schema>::new(columns).or_else(|_| {
                     refuse("to be ordered, the result's columns need different names")
@@ -112,10 +117,15 @@ impl JobPlan {
                 let by = [by, after.by].into_iter().flatten().collect::<Vec<_>>().join(",");
                 Order::parse(&by, &schema).map_err(|error| error.at("--order-by"))?;
                 (after.schema, after.by, after.top) = (Some(schema), Some(by), top);
+                after.types = None;
                 Job::Sort
             }
         };
-        let first = stage(job, from_collections, &before, 0)?;
+        let mut first = stage(job, from_collections, &before, 0)?;
+        if let SourcePlan::Files(TextOptions { table, .. }, _) = &mut first.source {
+            table.consumer = settings.consumer(settings.format);
+            table.compared.extend(ordered_by);
+        }
         Ok(Self { stages: vec![first, stage(second, false, &after, key.columns().len())?] })
     }
 }
@@ -138,23 +148,45 @@ fn shuffle(key: &Order, total_order: bool, settings: &Settings) -> Shuffle {
     Shuffle { partitioner, maps: 1, reducers }
 }
 
-fn files(
-    job: Job,
-    schema: &Schema,
-    dialect: Dialect,
-    settings: &Settings,
-) -> (TextOptions, Splitting) {
+/// The fields that the operators group, order or compute by, each with whether they compare its values.
+fn operands<'a>(schema: &'a Schema, operators: &[Operator]) -> Vec<(&'a Field, bool)> {
+    let keys = |by: &Order, compared| {
+        by.columns().iter().map(move |it| (it.field, compared)).collect::<Vec<_>>()
+    };
+    let of = |operator: &Operator| match operator {
+        Operator::Sort(by) => keys(by, true),
+        Operator::Aggregate { by, functions } => {
+            let inputs = functions.iter().filter_map(|it| Some((it.input?.0, it.reads_numerals)));
+            keys(by, false).into_iter().chain(inputs).collect()
+        }
+        _ => Vec::new(),
+    };
+    operators.iter().flat_map(of).map(|(at, compared)| (&schema.fields()[at], compared)).collect()
+}
+
+fn is_declared(field: &Field, settings: &Settings) -> bool {
+    settings.schema.is_some()
+        || settings.types.as_ref().is_some_and(|it| it.field_in_any_case(&field.name).is_some())
+}
+
+fn files(job: Job, logic: &Logic, format: Format, settings: &Settings) -> (TextOptions, Splitting) {
     let (mut options, mut splitting) =
-        (settings.text_options(schema, dialect), settings.splitting());
+        (settings.text_options(&logic.schema, logic.dialect), settings.splitting());
+    options.table.consumer = settings.consumer(format);
+    for (field, is_compared) in operands(&logic.schema, &logic.operators) {
+        let may_be_absent = field.optional && is_declared(field, settings);
+        options.table.compared.extend(is_compared.then(|| field.name.clone()));
+        options.table.may_be_absent.extend(may_be_absent.then(|| field.name.clone()));
+    }
     // The columns of an export also say how to read a table's cells.
     if let (Job::Export, None, Some(columns)) = (job, &options.positions, &settings.parquet_columns)
     {
-        // The Parquet writer converts what is nested, and keeps what does not fit.
-        let cell = |Field { name, data_type, kind, .. }: &Field| match data_type {
-            Type::Plain(Kind::String) => Field::new(name, Kind::Text),
-            Type::List(_) => Field::typed(name, Type::List(Type::Plain(Kind::Any).into())),
-            Type::Uuid => Field::typed(name, Type::Uuid),
-            _ => Field::new(name, *kind),
+        let cell = |field: &Field| match field.data_type {
+            // Unlike a record's, Parquet's strings may have any length.
+            Type::Plain(Kind::String) => {
+                Field { optional: field.optional, ..Field::new(&field.name, Kind::Text) }
+            }
+            _ => field.clone(),
         };
         options.positions = Some(Schema::of(columns.0.fields().iter().map(cell).collect()));
     }
@@ -168,8 +200,8 @@ fn files(
 /// Refuses columns that the sink cannot take. For a collection, returns the operator that gives each
 /// row an `_id`, so that running the job again adds nothing. The first `groups` columns make a group.
 fn fit_sink(stage: &Stage, groups: usize, settings: &Settings) -> Result<Option<Operator>> {
-    let (output, mut names) = (Pipeline::new(stage).output, HashSet::new());
-    let mut columns = output.fields().iter().map(|field| &field.name);
+    let (pipeline, mut names) = (Pipeline::new(stage), HashSet::new());
+    let mut columns = pipeline.output.fields().iter().map(|field| &field.name);
     if !matches!(stage.sink.format(), Some(FileFormat::Text))
         && let Some(name) = columns.clone().find(|name| !names.insert(*name))
     {
@@ -179,7 +211,7 @@ fn fit_sink(stage: &Stage, groups: usize, settings: &Settings) -> Result<Option<
     }
     let SinkPlan::Collection(write) = &stage.sink else { return Ok(None) };
     let target = write.target(&settings.endpoints)?;
-    target.check_columns(columns.clone())?;
+    target.check_columns(pipeline.paths().into_iter().map(|path| path[0]))?;
     match (groups, columns.any(|name| name == "_id")) {
         _ if !target.is_by_id() => Ok(None),
         (0, _) => Ok(Some(Operator::IdFromPlace)),
@@ -198,12 +230,13 @@ fn stage(
     settings: &Settings,
     group_columns: usize,
 ) -> Result<Stage> {
-    let Logic { schema, dialect, mut operators } = Logic::of(job, settings)?;
-    let (key, groups) = operators.iter().fold((None, None), |found, operator| match operator {
-        Operator::Aggregate { by, .. } => (Some(by.clone()), Some(by.columns().len())),
-        Operator::Sort(by) => (Some(by.clone()), None),
-        _ => found,
-    });
+    let logic = Logic::of(job, settings)?;
+    let (key, groups) =
+        logic.operators.iter().fold((None, None), |found, operator| match operator {
+            Operator::Aggregate { by, .. } => (Some(by.clone()), Some(by.columns().len())),
+            Operator::Sort(by) => (Some(by.clone()), None),
+            _ => found,
+        });
     let sorts = key.is_some() && groups.is_none();
     let format = match settings.format {
         Format::Text if job == Job::Export => Format::Jsonl,
@@ -212,26 +245,32 @@ fn stage(
         }
         format => format,
     };
-    if settings.prefixes.is_some() && dialect != Dialect::Logs {
+    if settings.prefixes.is_some() && logic.dialect != Dialect::Logs {
         return refuse("ferrodoop.flow.prefixes is for the flow jobs");
     } else if settings.top.is_some() && !sorts {
         return refuse("ferrodoop.top is for the jobs that sort");
     }
-    operators
-        .extend(settings.top.map(|top| Operator::Limit(top.get().try_into().unwrap_or(i64::MAX))));
+    let is_required =
+        |field: &&Field| field.data_type.is_dynamic() && !is_declared(field, settings);
+    let operands = operands(&logic.schema, &logic.operators).into_iter().map(|(field, _)| field);
+    let limit = settings.top.map(|top| Operator::Limit(top.get().try_into().unwrap_or(i64::MAX)));
     let mut stage = Stage {
         source: if from_collections {
-            SourcePlan::Collections(schema, settings.read_options())
+            SourcePlan::Collections(logic.schema.clone(), settings.read_options())
         } else {
-            let (options, splitting) = files(job, &schema, dialect, settings);
+            let (options, splitting) = files(job, &logic, format, settings);
             SourcePlan::Files(options, splitting)
         },
-        operators,
+        required: operands.filter(is_required).map(|field| field.name.clone()).collect(),
+        operators: logic.operators.into_iter().chain(limit).collect(),
         shuffle: key.map(|key| shuffle(&key, sorts, settings)),
-        sink: settings.sink(format, dialect == Dialect::Logs)?,
+        sink: settings.sink(format, logic.dialect == Dialect::Logs)?,
         on_bad_record: settings.on_bad_record,
         memory: settings.memory_bytes(),
         receipt: Receipt::new(job, format, settings),
+        is_surveyed: false,
+        can_replan: false,
+        resumes: None,
     };
     let ids = fit_sink(&stage, groups.unwrap_or(group_columns), settings)?;
     if let (Some(Operator::IdFromPlace), SourcePlan::Files(_, splitting)) =
@@ -240,9 +279,11 @@ fn stage(
         // A record's id is made of its offset, which a split of a bzip2 file counts from its own start.
         splitting.cuts_bzip2 = false;
     }
+    stage.operators.extend(ids);
+    let pipeline = Pipeline::new(&stage);
     if let SinkPlan::Collection(write) = &mut stage.sink {
         write.needs_ids = settings.stages.is_some() && write.mode != Mode::Insert;
+        write.set_nested(&pipeline.paths());
     }
-    stage.operators.extend(ids);
     Ok(stage)
 }

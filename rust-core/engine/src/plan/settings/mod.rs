@@ -13,10 +13,10 @@ use serde::{Deserialize, Deserializer};
 
 use crate::base::error::refuse;
 use crate::base::{OnBadRecord, Parsed};
-use crate::formats::{Columns, DecimalMark, OnMisfit, PageCodec, TrafficColumns};
+use crate::formats::{Columns, OnMisfit, PageCodec, Separator, Sign, TrafficColumns};
 use crate::mongo::{Endpoints, Filter, Mode, SplitBy, Stages, Uris};
 use crate::ops::sort::Prefixes;
-use crate::types::Schema;
+use crate::types::{DateFormat, DecimalMark, Schema};
 use crate::{Error, Result};
 
 /// The value of `ferrodoop.format`.
@@ -86,8 +86,24 @@ pub struct Settings {
     pub(crate) parquet_columns: Option<Columns>,
     #[serde(rename = "ferrodoop.parquet.codec")]
     pub(crate) parquet_codec: PageCodec,
-    #[serde(rename = "ferrodoop.parquet.on_misfit")]
-    pub(crate) on_misfit: OnMisfit,
+    #[serde(rename = "ferrodoop.parquet.on_misfit", deserialize_with = "some")]
+    pub(crate) on_misfit: Option<OnMisfit>,
+    #[serde(rename = "ferrodoop.types", deserialize_with = "some")]
+    pub(crate) types: Option<Parsed<Schema>>,
+    #[serde(rename = "ferrodoop.table.separator", deserialize_with = "untrimmed")]
+    separator: Option<Separator>,
+    #[serde(rename = "ferrodoop.table.quote", deserialize_with = "parsed")]
+    quote: Option<Sign>,
+    #[serde(rename = "ferrodoop.table.escape", deserialize_with = "parsed")]
+    escape: Option<Sign>,
+    #[serde(rename = "ferrodoop.table.header", deserialize_with = "parsed")]
+    has_header: Option<bool>,
+    #[serde(rename = "ferrodoop.table.nulls", deserialize_with = "strings")]
+    nulls: Vec<String>,
+    #[serde(rename = "ferrodoop.table.date_format", deserialize_with = "parsed")]
+    pub(crate) date_format: Option<DateFormat>,
+    #[serde(rename = "ferrodoop.table.keep_totals", deserialize_with = "parsed")]
+    keep_totals: Option<bool>,
     #[serde(rename = "ferrodoop.decimal_mark", deserialize_with = "some")]
     pub(crate) decimal_mark: Option<DecimalMark>,
     #[serde(rename = "ferrodoop.split_files", deserialize_with = "parsed")]
@@ -128,6 +144,19 @@ where
     String::deserialize(deserializer)?.trim().parse().map(Some).map_err(serde::de::Error::custom)
 }
 
+fn untrimmed<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Option<Separator>, D::Error> {
+    String::deserialize(deserializer)?.parse().map(Some).map_err(serde::de::Error::custom)
+}
+
+fn strings<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Vec<String>, D::Error> {
+    serde_json::from_str(&String::deserialize(deserializer)?)
+        .map_err(|_| serde::de::Error::custom(r#"write a JSON array of strings, such as ["NA"]"#))
+}
+
 fn some<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> std::result::Result<Option<T>, D::Error> {
@@ -149,6 +178,12 @@ impl Settings {
         if settings.memory_mb.is_some_and(|mb| mb.get() > 2048) {
             return refuse("ferrodoop.memory_mb: the limit is 2048");
         }
+        if settings.types.is_some()
+            && (settings.schema.is_some() || settings.parquet_columns.is_some())
+        {
+            return refuse("--schema gives the type of every field, so it takes no --types");
+        }
+        settings.table_options().check()?;
         Ok(settings)
     }
 }

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use super::{Format, Settings};
 use crate::document::json::Form;
-use crate::formats::{Dialect, TextOptions};
+use crate::formats::{
+    ColumnSource, Consumer, Dialect, OnMisfit, ParquetOptions, TableOptions, TextOptions,
+};
 use crate::io::{Codec, ending_of_codec};
 use crate::mongo::{ReadOptions, WriteOptions};
 use crate::plan::{FileFormat, SinkPlan, Splitting};
-use crate::types::Schema;
+use crate::types::{Field, Schema};
 use crate::{Error, Result};
 
 /// Hadoop's names for the levels from 0 to 9.
@@ -58,6 +60,7 @@ impl Settings {
             // The server takes 100,000 writes at once.
             batch_rows: self.batch_rows.map_or(10_000, NonZero::get).min(100_000) as usize,
             needs_ids: false,
+            nested: Default::default(),
         }
     }
 
@@ -69,8 +72,39 @@ impl Settings {
             columns: self.columns,
             positions: self.schema.as_deref().cloned(),
             order: None,
-            decimal_mark: self.decimal_mark,
+            table: self.table_options(),
             sampling: false,
+        }
+    }
+
+    pub(super) fn table_options(&self) -> TableOptions {
+        TableOptions {
+            separator: self.separator.clone(),
+            quote: self.quote,
+            escape: self.escape,
+            has_header: self.has_header,
+            nulls: self.nulls.clone(),
+            decimal_mark: self.decimal_mark,
+            date_format: self.date_format.clone(),
+            keeps_total_row: self.keep_totals == Some(true),
+            types: self.optional_types(),
+            ..TableOptions::default()
+        }
+    }
+
+    /// The fields of `--types`, which all allow null.
+    pub(in crate::plan) fn optional_types(&self) -> Schema {
+        let fields = self.types.iter().flat_map(|types| types.fields());
+        Schema::of(fields.map(|field| Field { optional: true, ..field.clone() }).collect())
+    }
+
+    /// What the rows of tables become in this format.
+    pub(in crate::plan) fn consumer(&self, format: Format) -> Consumer {
+        match format {
+            Format::Text => Consumer::Text,
+            Format::Mongodb => Consumer::Collection,
+            Format::Parquet if self.on_misfit == Some(OnMisfit::Overflow) => Consumer::Overflow,
+            _ => Consumer::Documents,
         }
     }
 
@@ -128,10 +162,14 @@ impl Settings {
             }
             Format::Parquet => {
                 let given = self.parquet_columns.as_ref();
-                let columns = given.map_or_else(|| Schema::of(Vec::new()), |given| given.0.clone());
-                let (inferred, codec, on_misfit) =
-                    (given.is_none(), self.parquet_codec, self.on_misfit);
-                SinkPlan::Files(FileFormat::Parquet { columns, inferred, codec, on_misfit }, None)
+                let options = ParquetOptions {
+                    columns: given.map(|given| given.0.clone()).unwrap_or_default(),
+                    source: given.map_or(ColumnSource::Sample, |_| ColumnSource::User),
+                    has_extra_fields: false,
+                    codec: self.parquet_codec,
+                    on_misfit: self.on_misfit,
+                };
+                SinkPlan::Files(FileFormat::Parquet(options), None)
             }
         })
     }

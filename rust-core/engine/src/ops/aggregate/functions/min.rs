@@ -6,7 +6,8 @@ use super::{Definition, State};
 use crate::Result;
 use crate::ops::sort::merge::damaged;
 use crate::row::{Column, tagged};
-use crate::types::Kind;
+use crate::types::convert::convert;
+use crate::types::{Cell, Kind, Value, numeral};
 
 pub const DEFINITION: Definition = Definition {
     name: "min",
@@ -14,14 +15,45 @@ pub const DEFINITION: Definition = Definition {
     input: Some(Kind::Any),
     state: State::Custom { start: tagged::write, merge: keep::<{ Ordering::Less as i8 }> },
     output: |kind| kind,
-    finish: |state| Ok(tagged::read(state).ok_or_else(damaged)?.plain()),
+    finish: |state| tagged::read(state).ok_or_else(damaged),
 };
+
+/// A string of any type of field as `sum` reads it: a number if it is one, and null if it is blank.
+#[inline]
+fn as_summed(value: Value) -> Value {
+    let Value::Str(text) = value else { return value };
+    match text.trim_ascii() {
+        [] => Value::Null,
+        [b'0'..=b'9' | b'-' | b'+' | b'.', ..] => str::from_utf8(text)
+            .ok()
+            .and_then(|text| convert(Kind::Number, false, text.into()).ok())
+            .map_or(value, |number| if let Cell::Plain(number) = number { number } else { value }),
+        _ => value,
+    }
+}
+
+/// The result for a field of any type: a numeric string becomes its number if that loses nothing.
+pub fn with_numerals_read(value: Value) -> Value {
+    match value {
+        Value::Str(text) if text.trim_ascii().is_empty() => Value::Null,
+        Value::Str(text) => numeral::value(text).unwrap_or(value),
+        _ => value,
+    }
+}
 
 /// Keeps the second value if it compares to the first as `ORDER`. Null never replaces a value.
 pub fn keep<const ORDER: i8>(kind: Kind, a: &mut &[u8], b: &mut &[u8], out: &mut Vec<u8>) -> Result<()> {
+    let (old_state, new_state) = (*a, *b);
     let (old, new) = tagged::read(a).zip(tagged::read(b)).ok_or_else(damaged)?;
-    let replaces = old.is_null()
-        || (!new.is_null() && Column::ascending(kind).compare(new, old) as i8 == ORDER);
-    tagged::write(if replaces { new } else { old }, out);
+    let (old_state, new_state) = (&old_state[..old_state.len() - a.len()], &new_state[..new_state.len() - b.len()]);
+    let [old, new] = [old, new].map(|value| if kind == Kind::Any { as_summed(value) } else { value });
+    let order = match (old.is_null(), new.is_null()) {
+        (true, false) => ORDER,
+        (false, true) => -ORDER,
+        _ => Column::ascending(kind).compare(new, old) as i8,
+    };
+    // Equal values may differ in type or scale, and the result must not depend on which came first.
+    let replaces = order == ORDER || (order == 0 && new_state > old_state);
+    out.extend_from_slice(if replaces { new_state } else { old_state });
     Ok(())
 }

@@ -40,4 +40,6 @@ macro_rules! register {
     };
 }
 
+pub(super) use min::with_numerals_read;
+
 register!(count, sum, min, max, avg, total);

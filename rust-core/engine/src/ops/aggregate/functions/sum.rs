@@ -10,6 +10,6 @@ pub const DEFINITION: Definition = Definition {
     help: Some("Sum a field, as the column sum_F"),
     input: Some(Kind::Number),
     state: State::Sum,
-    output: |_| Kind::Number,
+    output: |kind| if kind == Kind::Int { Kind::Long } else { kind },
     finish: |state| ExactSum::read(state).ok_or_else(damaged)?.total(),
 };

@@ -9,9 +9,12 @@ import java.nio.channels.FileChannel;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.StreamCapabilities;
@@ -98,6 +101,18 @@ public final class Inputs implements Closeable {
     File file = fs.pathToFile(path);
     return !file.getName().contains(":")
         && new File(file.getParent(), "." + file.getName() + ".crc").exists();
+  }
+
+  /** The names in a file's folder that start with {@code _}, with slashes between them. */
+  String hiddenNamesBeside(String name) throws IOException {
+    Path folder = new Path(name).getParent();
+    FileSystem fs = folder.getFileSystem(conf);
+    // Hadoop cannot list a local folder in which a name has a colon.
+    Stream<String> names =
+        fs instanceof LocalFileSystem local
+            ? Stream.of(FileUtil.list(local.pathToFile(folder)))
+            : Stream.of(fs.listStatus(folder)).map(file -> file.getPath().getName());
+    return names.filter(other -> other.startsWith("_")).collect(Collectors.joining("/"));
   }
 
   /** The id of a class's record type, or -1 if it is none of ours. */

@@ -54,6 +54,19 @@ public final class Planner {
     }
   }
 
+  /** The stage to run after this one has failed with this message, if another plan may succeed. */
+  public static Optional<Stage> afterFailure(Stage stage, String message) throws IOException {
+    byte[] next = replan(stage.plan(), message);
+    return next == null ? Optional.empty() : Optional.of(stage(next));
+  }
+
+  /** The stage that a survey was for, given the survey's part files. */
+  public static Stage afterSurvey(Stage survey, Inputs parts) throws IOException {
+    try (parts) {
+      return stage(resume(survey.plan(), parts));
+    }
+  }
+
   /** The names of the empty files that describe a stage's output. */
   public static String[] receiptNames(Stage stage, long[] partSizes) throws IOException {
     return receipt(stage.plan(), partSizes);
@@ -105,6 +118,10 @@ public final class Planner {
 
   private static native byte[] complete(byte[] plan, Object endpoints, Object inputs, int maps)
       throws IOException;
+
+  private static native byte[] replan(byte[] plan, String failure) throws IOException;
+
+  private static native byte[] resume(byte[] plan, Object parts) throws IOException;
 
   private static native Object describe(byte[] plan) throws IOException;
 

@@ -5,6 +5,7 @@ package io.ferrodoop.internal;
  *
  * @param plan the stage as Rust has serialized it
  * @param skips whether bad records are saved, and do not fail the job
+ * @param isSurvey whether it only finds out what another stage must know
  * @param sequenceClasses the key's and the value's class if it writes SequenceFiles, or else none
  * @param inferredSchema the columns that a sample has given, or null
  */
@@ -16,5 +17,6 @@ public record Stage(
     boolean readsCollections,
     boolean writesCollection,
     boolean skips,
+    boolean isSurvey,
     String[] sequenceClasses,
     String inferredSchema) {}

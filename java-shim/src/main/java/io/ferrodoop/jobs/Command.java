@@ -1,6 +1,7 @@
 package io.ferrodoop.jobs;
 
 import io.ferrodoop.internal.CommandLine;
+import io.ferrodoop.internal.Inputs;
 import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.Stage;
@@ -10,13 +11,15 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 
-/** The jobs of a command line: one for each stage of its plan. */
+/** Runs a command line: one job for each stage of its plan. */
 final class Command {
   private final CommandLine line;
   private final Configuration conf;
@@ -41,12 +44,16 @@ final class Command {
     }
   }
 
+  private Path scratch(Path out) {
+    return launcher.scratch(WholeCommitter.beside(out, UUID.randomUUID().toString()));
+  }
+
   /**
    * The folder that passes one stage's output to the next. It is removed unless the user names it.
    */
   private Path between(Path out) throws IOException {
     if (line.keep() == null) {
-      return launcher.scratch(WholeCommitter.beside(out, UUID.randomUUID().toString()));
+      return scratch(out);
     }
     Path kept = path(line.keep());
     PathResolver resolver = new PathResolver(conf);
@@ -69,30 +76,67 @@ final class Command {
     FileInputFormat.setInputPaths(job, paths.toArray(new Path[0]));
   }
 
-  List<Job> jobs(String[] arguments) throws IOException {
+  /** It reads the folder of the stage before it, or the command's sources if that is null. */
+  private Job job(Stage stage, Path earlier, Path out) throws IOException {
+    Job job = Job.getInstance(conf);
+    if (earlier == null) {
+      setSources(job, stage);
+    } else {
+      FileInputFormat.setInputPaths(job, earlier);
+      job.getConfiguration().set(WholeCommitter.EARLIER_OUTPUT, earlier.toString());
+    }
+    Stages.set(job, stage);
+    return Jobs.finish(job, out);
+  }
+
+  private Inputs parts(Path folder) throws IOException {
+    FileStatus[] parts =
+        folder.getFileSystem(conf).listStatus(folder, it -> !it.getName().startsWith("_"));
+    return new Inputs(
+        conf,
+        Stream.of(parts)
+            .sorted()
+            .map(part -> new Inputs.Chunk(part.getPath().toString(), 0, part.getLen(), null))
+            .toList());
+  }
+
+  /** Runs a stage. If its sample has missed something, Rust gives a survey or another plan. */
+  private void run(Stage planned, Path earlier, Path out)
+      throws IOException, InterruptedException, ClassNotFoundException {
+    Stage stage = planned;
+    while (true) {
+      Path folder = stage.isSurvey() ? scratch(out) : out;
+      try {
+        launcher.run(job(stage, earlier, folder));
+      } catch (IOException e) {
+        String message = String.valueOf(e.getMessage());
+        stage = Planner.afterFailure(stage, message).orElseThrow(() -> e);
+        launcher.abandon(stage, message);
+        continue;
+      }
+      if (!stage.isSurvey()) {
+        return;
+      }
+      stage = Planner.afterSurvey(stage, parts(folder));
+    }
+  }
+
+  void run(String[] arguments) throws IOException, InterruptedException, ClassNotFoundException {
     Path out = path(line.out());
     JobConf site = new JobConf(conf);
     site.unset(Settings.INPUT_URI);
     List<Stage> stages =
         Planner.stages(
             arguments, Settings.of(site, site.getCredentials()), Tuning.scratchParts(site));
-    List<Job> jobs = new ArrayList<>();
-    for (Stage stage : stages) {
-      Job job = Job.getInstance(conf);
-      if (jobs.isEmpty()) {
-        setSources(job, stage);
-      } else {
-        Path earlier = WholeOutputFormat.folder(jobs.get(jobs.size() - 1));
-        FileInputFormat.setInputPaths(job, earlier);
-        job.getConfiguration().set(WholeCommitter.EARLIER_OUTPUT, earlier.toString());
-      }
-      Stages.set(job, stage);
-      jobs.add(Jobs.finish(job, jobs.size() + 1 < stages.size() ? between(out) : out));
-    }
-    if (jobs.size() > 1) {
+    Stage last = stages.get(stages.size() - 1);
+    Path earlier = null;
+    for (Stage stage : stages.subList(0, stages.size() - 1)) {
+      Path folder = between(out);
       // The last job would refuse the output only after the others had done their work.
-      WholeOutputFormat.checkOutput(jobs.get(jobs.size() - 1), jobs.get(0));
+      WholeOutputFormat.checkOutput(job(last, folder, out), job(stages.get(0), null, folder));
+      run(stage, earlier, folder);
+      earlier = folder;
     }
-    return jobs;
+    run(last, earlier, out);
   }
 }

@@ -76,6 +76,9 @@ final class Launcher implements Closeable {
     if (!job.isSuccessful()) {
       throw new IOException(name + " failed: " + Diagnosis.of(job));
     }
+    if (stage.isSurvey()) {
+      return;
+    }
     System.err.println(name + ": " + summary(job));
     if (stage.writesCollection() && stage.skips() && folder.getFileSystem(conf).exists(folder)) {
       System.err.println(
@@ -133,12 +136,27 @@ final class Launcher implements Closeable {
     return count == 0 ? "" : String.format(Locale.ROOT, ", %,d of them %s", count, what);
   }
 
-  @Override
-  public synchronized void close() throws IOException {
+  private synchronized void killRunning() throws IOException {
     if (running != null) {
       running.killJob();
       running = null;
     }
+  }
+
+  /** Ends the job that has failed with this message, and says why the next one is to run. */
+  void abandon(Stage next, String failure) throws IOException {
+    killRunning();
+    // The message ends in advice for those who submit a job themselves.
+    String cause =
+        failure.substring(0, failure.lastIndexOf(';')).replaceFirst("^\\S+ failed: ", "");
+    String action =
+        next.isSurvey() ? "surveying every record first" : "reading each file in one task";
+    System.err.println(next.name() + ": " + action + " (" + cause + ")");
+  }
+
+  @Override
+  public synchronized void close() throws IOException {
+    killRunning();
     for (Path folder : scratch) {
       folder.getFileSystem(conf).delete(folder, true);
     }

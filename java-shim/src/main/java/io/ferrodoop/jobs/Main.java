@@ -11,7 +11,6 @@ import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.conf.Configured;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.util.StringUtils;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
@@ -75,9 +74,7 @@ public final class Main extends Configured implements Tool {
       Tuning.prefer(conf, "file.bytes-per-checksum", 32 << 10);
     }
     try (Launcher launcher = new Launcher(conf)) {
-      for (Job job : new Command(line.get(), conf, launcher).jobs(arguments)) {
-        launcher.run(job);
-      }
+      new Command(line.get(), conf, launcher).run(arguments);
     }
     return 0;
   }

@@ -6,6 +6,7 @@ import io.ferrodoop.suite.support.Cluster;
 import io.ferrodoop.suite.support.Folders;
 import io.ferrodoop.suite.support.Mongo;
 import io.ferrodoop.suite.support.Run;
+import io.ferrodoop.suite.support.Spark;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,7 +15,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** The old API, Hadoop Streaming and Spark, each as the docs show it. */
 class OtherApisTest {
@@ -80,28 +81,9 @@ class OtherApisTest {
             "5\t{\"name\":\"Helen\",\"sex\":\"F\"}\n6\t{\"name\":\"Judy\",\"sex\":\"F\"}\n");
   }
 
-  /** Spark 3.5 cannot start on Java 25. */
   @ParameterizedTest
-  @CsvSource({"spark, false", "spark-3, true"})
-  void spark(String module, boolean onJava17) throws Exception {
-    String javaHome =
-        onJava17 ? Cluster.variable("FERRODOOP_JDK_17") : System.getProperty("java.home");
-    Run run =
-        Run.withoutCluster(
-            Path.of(javaHome, "bin/java"),
-            "--enable-native-access=ALL-UNNAMED",
-            // Spark's own libraries use sun.misc.Unsafe.
-            "-Dsun.misc.unsafe.memory.access=allow",
-            "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
-            "-Dspark.master=local[2]",
-            "-Dspark.app.name=ages",
-            "-Dspark.ui.enabled=false",
-            "-Dspark.driver.host=127.0.0.1",
-            "-cp",
-            "%s:integration-tests/spark/target/spark.jar:integration-tests/%s/target/dependency/*"
-                .formatted(Run.JAR, module),
-            "io.ferrodoop.spark.SparkAges",
-            mongo.sevenPeople());
-    assertThat(run.succeeds().out()).isEqualTo("{15=3, 17=1, 18=2}\n");
+  @EnumSource
+  void spark(Spark spark) throws Exception {
+    assertThat(spark.run("SparkAges", mongo.sevenPeople())).isEqualTo("{15=3, 17=1, 18=2}\n");
   }
 }

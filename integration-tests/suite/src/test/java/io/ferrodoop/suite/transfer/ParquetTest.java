@@ -3,7 +3,7 @@ package io.ferrodoop.suite.transfer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.ferrodoop.suite.mongo.Read;
-import io.ferrodoop.suite.support.Cluster;
+import io.ferrodoop.suite.support.DuckDb;
 import io.ferrodoop.suite.support.Folders;
 import io.ferrodoop.suite.support.Mongo;
 import io.ferrodoop.suite.support.Run;
@@ -38,7 +38,7 @@ class ParquetTest {
   private static final String[] MISFITS = {
     "{_id: 1, n: 1.0, tags: ['a'], address: {city: 'Oslo'}}",
     "{_id: 2, n: 'many', tags: ['b'], extra: {$numberLong: '5'}}",
-    "{_id: 3, n: 3, tags: ['c', 4], address: {city: 'Rome', zip: 100}}",
+    "{_id: 3, n: 3, tags: ['c', [4]], address: {city: 'Rome', zip: 100}}",
     "{_id: 4, n: 1.5, address: 'unknown'}"
   };
   private static final String NARROW =
@@ -61,23 +61,8 @@ class ParquetTest {
     return Run.local("export", "--format", "parquet", arguments, folder.resolve(out));
   }
 
-  /** The rows of a query, in which PARTS stands for the parts of that output. */
   private List<String> query(String out, String sql) throws Exception {
-    return Run.of(
-            Cluster.variable("FERRODOOP_DUCKDB"),
-            "-init",
-            "/dev/null",
-            "-list",
-            "-noheader",
-            "-nullvalue",
-            "NULL",
-            "-c",
-            "SET autoinstall_known_extensions = false; "
-                + sql.replace("PARTS", "'" + folder.resolve(out) + "/part-*.parquet'"))
-        .succeeds()
-        .out()
-        .lines()
-        .toList();
+    return DuckDb.query(folder.resolve(out), sql);
   }
 
   private List<String> columns(String out) throws Exception {
@@ -92,7 +77,6 @@ class ParquetTest {
     assertThat(
             columns("out").stream()
                 .map(column -> column.replaceFirst("DECIMAL\\(\\d+,", "DECIMAL(P,")))
-        .endsWith("_overflow|VARCHAR")
         .containsExactlyInAnyOrder(
             "_id|VARCHAR",
             "paid|BOOLEAN",
@@ -107,8 +91,7 @@ class ParquetTest {
             "tags|VARCHAR[]",
             "address|STRUCT(city VARCHAR, \"zip code\" INTEGER)",
             "items|STRUCT(sku VARCHAR, sizes INTEGER[])[]",
-            "odd|VARCHAR",
-            "_overflow|VARCHAR");
+            "odd|VARCHAR");
     assertThat(
             query(
                 "out",
@@ -117,11 +100,11 @@ class ParquetTest {
             "0123456789abcdef01234567|true|é 汉|1|9007199254740993|0.5|-1234567890123456789012.25|1709285400123",
             "0123456789abcdef01234568|NULL||NULL|2|3.0|7.50|-1",
             "0123456789abcdef01234569|NULL|NULL|NULL|NULL|NULL|NULL|NULL");
-    assertThat(query("out", "SELECT tags, address, items, _overflow FROM PARTS ORDER BY _id"))
+    assertThat(query("out", "SELECT tags, address, items FROM PARTS ORDER BY _id"))
         .containsExactly(
-            "[a, NULL, b]|{'city': Oslo, 'zip code': 150}|[{'sku': x, 'sizes': [1, 2]}, {'sku': y, 'sizes': NULL}]|NULL",
-            "[]|{'city': NULL, 'zip code': NULL}|[NULL]|NULL",
-            "NULL|NULL|NULL|NULL");
+            "[a, NULL, b]|{'city': Oslo, 'zip code': 150}|[{'sku': x, 'sizes': [1, 2]}, {'sku': y, 'sizes': NULL}]",
+            "[]|{'city': NULL, 'zip code': NULL}|[NULL]",
+            "NULL|NULL|NULL");
     assertThat(query("out", "SELECT hex(raw), key, odd FROM PARTS WHERE n = 1"))
         .containsExactly(
             "00FF|01234567-89ab-cdef-0123-456789abcdef|{\"$timestamp\":{\"t\":1,\"i\":2}}");
@@ -137,13 +120,15 @@ class ParquetTest {
 
   @Test
   void whatDoesNotFitIsKeptInTheOverflowAndCounted() throws Exception {
-    Run run = export("out", "--schema", NARROW, stored(Samples.parse(MISFITS))).succeeds();
+    Run run =
+        export("out", "--schema", NARROW, "--on-misfit", "overflow", stored(Samples.parse(MISFITS)))
+            .succeeds();
     assertThat(run.err()).contains("4 rows written, 3 of them with values in _overflow");
     assertThat(query("out", "FROM PARTS ORDER BY _id"))
         .containsExactly(
             "1|1|[a]|{'city': Oslo}|NULL",
-            "2|NULL|[b]|NULL|{\"n\":\"many\",\"extra\":{\"$numberLong\":\"5\"}}",
-            "3|3|[c, NULL]|{'city': Rome}|{\"tags\":[\"c\",{\"$numberInt\":\"4\"}],\"address\":{\"zip\":{\"$numberInt\":\"100\"}}}",
+            "2|NULL|[b]|NULL|{\"n\":\"many\"}",
+            "3|3|[c, NULL]|{'city': Rome}|{\"tags\":[\"c\",[{\"$numberInt\":\"4\"}]]}",
             "4|NULL|NULL|NULL|{\"n\":{\"$numberDouble\":\"1.5\"},\"address\":\"unknown\"}");
   }
 
@@ -154,9 +139,16 @@ class ParquetTest {
             Samples.parse(
                 "{_id: 1, i: 2147483648, d: 9007199254740993, m: {$numberDecimal: '1.005'}}",
                 "{_id: 2, m: {$numberDecimal: '1000'}}",
-                "{_id: 3, m: 0.1}",
+                "{_id: 3, m: 0.125}",
                 "{_id: 4, i: {$numberDecimal: '7.00'}, d: 9007199254740992, m: {$numberDecimal: '999.990'}}"));
-    export("out", "--schema", "_id:int, i:int, d:double, m:decimal(5,2)", uri).succeeds();
+    export(
+            "out",
+            "--schema",
+            "_id:int, i:int, d:double, m:decimal(5,2)",
+            "--on-misfit",
+            "overflow",
+            uri)
+        .succeeds();
     assertThat(query("out", "SELECT i, d::BIGINT, m, _overflow IS NULL FROM PARTS ORDER BY _id"))
         .containsExactly(
             "NULL|NULL|NULL|false",
@@ -171,19 +163,17 @@ class ParquetTest {
     Path dump = Files.write(folder.resolve("c.bson"), Samples.dump(documents));
     export("out", "--schema", "_id:string, v:json, in:struct<v:json>, list:json", dump).succeeds();
     String json =
-        "SELECT printf('{_id: \"%s\", v: %s, in: {v: %s}, list: %s}', _id, coalesce(v, 'null'), coalesce(\"in\".v, 'null'), list) FROM PARTS WHERE _overflow IS NULL";
+        "SELECT printf('{_id: \"%s\", v: %s, in: {v: %s}, list: %s}', _id, coalesce(v, 'null'), coalesce(\"in\".v, 'null'), list) FROM PARTS";
     Samples.assertSame(query("out", json).stream().map(RawBsonDocument::parse).toList(), documents);
   }
 
   @Test
-  void misfitsMayBeBadRecordsInstead() throws Exception {
+  void aValueThatFitsNoGivenColumnIsABadRecord() throws Exception {
     String uri = stored(Samples.parse(MISFITS));
-    export("out", "--schema", NARROW, "--on-misfit", "reject", uri).fails(1, "_id 2");
+    export("out", "--schema", NARROW, uri).fails(1, "_id 2", "field n: \"many\" is no int");
     assertThat(Folders.names(folder)).isEmpty();
 
-    Run run =
-        export("out", "--schema", NARROW, "--on-misfit", "reject", "--on-bad-record", "skip", uri)
-            .succeeds();
+    Run run = export("out", "--schema", NARROW, "--on-bad-record", "skip", uri).succeeds();
     assertThat(run.err()).contains("3 rejected; 1 row");
     assertThat(query("out", "SELECT _id FROM PARTS")).containsExactly("1");
     Path rejected = folder.resolve("out/_rejected");
@@ -212,7 +202,7 @@ class ParquetTest {
     export("inferred", mongo.uri("c")).succeeds();
     assertThat(query("inferred", "SELECT count(*) FROM PARTS")).containsExactly("0");
     export("given", "--schema", "n:long", mongo.uri("c")).succeeds();
-    assertThat(columns("given")).containsExactly("n|BIGINT", "_overflow|VARCHAR");
+    assertThat(columns("given")).containsExactly("n|BIGINT");
   }
 
   @Test
@@ -220,8 +210,8 @@ class ParquetTest {
     Object[] ages = {"aggregate", "--by", "sex", "--count", "--avg", "age"};
     String people = mongo.sevenPeople();
     Run.local(ages, "--format", "parquet", people, folder.resolve("out")).succeeds();
-    assertThat(query("out", "SELECT sex, count, avg_age, _overflow FROM PARTS ORDER BY sex"))
-        .containsExactly("F|2|15.0|NULL", "M|3|16.5|NULL", "NULL|2|17.5|NULL");
+    assertThat(query("out", "SELECT sex, count, avg_age FROM PARTS ORDER BY sex"))
+        .containsExactly("F|2|15.0", "M|3|16.5", "NULL|2|17.5");
     Run.local(ages, "--format", "jsonl", "--relaxed", people, folder.resolve("json")).succeeds();
     assertThat(Folders.parts(folder.resolve("json")).get(0).lines())
         .containsExactly(

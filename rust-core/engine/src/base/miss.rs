@@ -1,0 +1,37 @@
+//! Assumptions of a plan that a task can find to be wrong. A command then plans again.
+
+use crate::Error;
+
+/// What the sample at submission has missed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Miss {
+    /// A cell that does not fit its column's inferred type, or the records that have a field.
+    Input,
+    /// A value that fits no inferred Parquet column.
+    Output,
+    /// A quoted line end that hides where a split's first record starts.
+    Boundary,
+}
+
+impl Miss {
+    /// What a user who submits the job without the command can do. It ends the message, which is all
+    /// that Hadoop passes from a failed task to the submitter.
+    pub(crate) fn advice(self) -> &'static str {
+        match self {
+            Self::Input => "; declare the field in ferrodoop.types",
+            Self::Output => "; give the columns in ferrodoop.parquet.schema",
+            Self::Boundary => "; set ferrodoop.split_files=false",
+        }
+    }
+
+    pub(crate) fn error(self, why: impl std::fmt::Display) -> Error {
+        Error::Missed(format!("{why}{}", self.advice()))
+    }
+
+    /// The miss that a failure's message reports.
+    pub(crate) fn in_message(message: &str) -> Option<Self> {
+        [Self::Input, Self::Output, Self::Boundary]
+            .into_iter()
+            .find(|miss| message.ends_with(miss.advice()))
+    }
+}

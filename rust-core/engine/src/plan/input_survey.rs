@@ -1,0 +1,214 @@
+//! Finds out what a stage's input has in it: the types of its tables' columns, and the fields that its
+//! documents have. The same survey runs over a sample, over small input, or in the tasks of a job.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use bson::RawDocument;
+use serde::{Deserialize, Serialize};
+
+use super::pipeline::Pipeline;
+use super::sink::{FileFormat, SinkPlan};
+use super::source::SourcePlan;
+use super::stage::{Operator, Stage};
+use crate::base::{OnBadRecord, Report, did_you_mean};
+use crate::columnar::Inference;
+use crate::document::build::paths;
+use crate::formats::{Dialect, InferredTypes, Reading, Surveying, TableSurvey, TextOptions};
+use crate::io::{Mark, Source};
+use crate::types::{Field, Kind, ROOT, Schema, Type, Value};
+use crate::{Error, Result, document};
+
+/// How many documents of each survey are enough to show their names and types.
+const DOCUMENTS_LOOKED_INTO: u64 = 1000;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct InputSurvey {
+    tables: TableSurvey,
+    documents: Inference,
+    /// The required fields that a document has.
+    found: BTreeSet<String>,
+}
+
+impl InputSurvey {
+    pub fn merge(&mut self, other: Self) {
+        self.tables.merge(other.tables);
+        self.documents.merge(other.documents);
+        self.found.extend(other.found);
+    }
+
+    pub(super) fn has_tables(&self) -> bool {
+        self.tables.first_header.is_some()
+    }
+}
+
+/// A survey that is under way.
+pub struct Surveyor {
+    /// The stage's source, which now gives whole documents and passes tables' rows to `surveying`.
+    pub source: SourcePlan,
+    surveying: Arc<Surveying>,
+    missing: Vec<String>,
+    survey: InputSurvey,
+}
+
+impl Surveyor {
+    pub fn new(stage: &Stage) -> Self {
+        let (schema, reads_documents) = (stage.source.schema().clone(), stage.surveys_documents());
+        let surveying = Arc::new(Surveying { schema, reads_documents, found: Default::default() });
+        let mut source = stage.source.clone();
+        match &mut source {
+            SourcePlan::Collections(schema, _) => *schema = Schema::whole(Kind::Bson),
+            SourcePlan::Files(options, _) => {
+                options.schema = Schema::whole(Kind::Bson);
+                options.table.surveying = Some(surveying.clone());
+            }
+        }
+        Self { source, surveying, missing: stage.required.clone(), survey: InputSurvey::default() }
+    }
+
+    /// Reads a batch. It passes over bad records, which the job itself will report.
+    pub fn read(&mut self, source: &mut dyn Source) -> Result<bool> {
+        let InputSurvey { documents, found, .. } = &mut self.survey;
+        let mut look = |_: Mark, values: &[Value]| {
+            let bytes = values[0].to_bytes().unwrap_or_default();
+            let has = |name: &mut String| !matches!(document::find(bytes, name), Ok(None));
+            let before = found.len();
+            found.extend(self.missing.extract_if(.., has));
+            if found.len() > before || documents.count() < DOCUMENTS_LOOKED_INTO {
+                let _ = documents.add(RawDocument::from_bytes(bytes)?);
+            }
+            Ok(())
+        };
+        source.read(&mut look, &mut Report::new(OnBadRecord::Skip))
+    }
+
+    pub fn finish(&mut self) -> InputSurvey {
+        let tables = std::mem::take(&mut *self.surveying.lock());
+        InputSurvey { tables, ..std::mem::take(&mut self.survey) }
+    }
+}
+
+fn no_such_field<'a>(what: &str, name: &str, names: impl IntoIterator<Item = &'a str>) -> Error {
+    Error::Data(format!("{what} {name:?}{}", did_you_mean(name, names)))
+}
+
+impl Stage {
+    fn writes_text(&self) -> bool {
+        matches!(self.sink.format(), Some(FileFormat::Text))
+    }
+
+    fn surveys_documents(&self) -> bool {
+        let is_untyped = |field: &Field| field.data_type == Type::Plain(Kind::Any);
+        !self.required.is_empty()
+            || (self.writes_text() && self.source.schema().fields().iter().any(is_untyped))
+    }
+
+    pub(super) fn needs_input_survey(&self) -> bool {
+        !self.is_surveyed
+            && match &self.source {
+                SourcePlan::Files(options, _) => options.dialect == Dialect::Table,
+                SourcePlan::Collections(..) => self.surveys_documents(),
+            }
+    }
+
+    /// Fails for a name that is probably misspelt.
+    fn check_names(&self, InputSurvey { tables, documents, found }: &InputSurvey) -> Result<()> {
+        let is_unknown = |name: &&String| !found.contains(*name) && tables.column(name).is_none();
+        if let Some(name) = self.required.iter().find(is_unknown).filter(|_| documents.count() > 0)
+        {
+            let what =
+                "--types can declare a field that may be absent, but no record has the field";
+            return Err(no_such_field(what, name, documents.paths().iter().map(String::as_str)));
+        }
+        let SourcePlan::Files(options, _) = &self.source else { return Ok(()) };
+        let mut declared = options.table.types.fields().iter().map(|field| &field.name);
+        let is_idle =
+            |name: &&String| is_unknown(name) && options.schema.field_in_any_case(name).is_none();
+        match declared
+            .find(is_idle)
+            .filter(|_| !tables.columns.is_empty() && documents.count() == 0)
+        {
+            Some(name) => {
+                let names = tables.columns.iter().map(|column| &column.name[..]);
+                Err(no_such_field("--types: no table has the column", name, names))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The types that the next job needs in order to read this one's text back, where the plan has none.
+    fn types_in_text(&self, survey: &InputSurvey, inferred: &InferredTypes) -> Vec<Field> {
+        let (pipeline, sources) = (Pipeline::new(self), self.source.schema().fields());
+        if let (SourcePlan::Files(options, _), true) = (&self.source, pipeline.output.has_root()) {
+            let typed = |name: &String| {
+                let declared = options.declared(name).map(|field| field.data_type.clone());
+                Some(Field::typed(name, declared.or(survey.tables.column(name)?.recorded.clone())?))
+            };
+            return survey.tables.first_header.iter().flatten().filter_map(typed).collect();
+        }
+        let keys = pipeline.projected.iter().map(|&(source, _)| Some((source, false)));
+        let results = pipeline.functions.iter().flat_map(|functions| functions.all());
+        let origins =
+            keys.chain(results.map(|it| it.input.map(|(source, _)| (source, it.reads_numerals))));
+        let typed = |(column, origin): (&Field, Option<(usize, bool)>)| {
+            let (source, numbers) =
+                origin.filter(|_| column.data_type == Type::Plain(Kind::Any))?;
+            let name = &sources[source].name;
+            let in_tables = match inferred.columns.get(&name.to_lowercase()).map(|it| &it.reading) {
+                Some(Reading::Text) => Some(Type::Plain(Kind::Text)),
+                Some(Reading::Double) => Some(Type::Plain(Kind::Double)),
+                Some(Reading::Declared(recorded)) => Some(recorded.clone()),
+                _ => None,
+            };
+            Some(Field::typed(
+                &column.name,
+                in_tables.or(survey.documents.type_in_text(name, numbers))?,
+            ))
+        };
+        let mut names = HashSet::new();
+        let all = pipeline.output.fields().iter().zip(origins).filter_map(typed);
+        all.filter(|field| names.insert(field.name.clone())).collect()
+    }
+
+    /// Gives the stage what a survey has found, which `is_exact` if that has read the whole input. It
+    /// fails, and changes nothing, if a column is ambiguous or a field is missing.
+    pub(super) fn apply(&mut self, survey: &InputSurvey, is_exact: bool) -> Result<()> {
+        self.check_names(survey)?;
+        let inferred = match &self.source {
+            SourcePlan::Files(options, _) => survey.tables.resolve(options, is_exact)?,
+            SourcePlan::Collections(..) => InferredTypes::default(),
+        };
+        self.is_surveyed = is_exact;
+        let sources = self.source.schema().fields();
+        for operator in &mut self.operators {
+            let Operator::Aggregate { functions, .. } = operator else { continue };
+            for function in functions {
+                let column = function
+                    .input
+                    .and_then(|(at, _)| inferred.columns.get(&sources[at].name.to_lowercase()));
+                function.reads_numerals &= column.is_none_or(|it| it.reading != Reading::Text);
+            }
+        }
+        if self.writes_text() {
+            self.receipt.set_types(self.types_in_text(survey, &inferred));
+        }
+        let SourcePlan::Files(TextOptions { schema, order, table, .. }, _) = &mut self.source
+        else {
+            return Ok(());
+        };
+        table.inferred = Some(inferred);
+        if schema.field(ROOT).is_none() {
+            return Ok(());
+        }
+        if self.shuffle.is_some() {
+            order.clone_from(&survey.tables.first_header);
+            self.receipt.set_header(order.as_deref());
+        }
+        if let SinkPlan::Collection(write) = &mut self.sink {
+            let names: Vec<_> =
+                survey.tables.columns.iter().map(|column| &column.name[..]).collect();
+            write.set_nested(&paths(&names, None));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,9 @@
+//! A table's dates. What comes before a bar is their pattern.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    match input.split_once('|') {
+        Some((pattern, cells)) => ferrodoop_fuzz::column(&["--date-format", pattern], &["date"], cells),
+        None => ferrodoop_fuzz::column(&[], &["date"], input),
+    }
+});
