@@ -3,13 +3,14 @@
 use std::io::{self, Cursor};
 use std::sync::Arc;
 
-use ferrodoop_engine::Result;
 use ferrodoop_engine::base::{OnBadRecord, Report};
 use ferrodoop_engine::exec::TaskContext;
+use ferrodoop_engine::frontend::command::{self, CommandLine};
 use ferrodoop_engine::io::{Chunk, Destination, Files, Input, OutputFile};
 use ferrodoop_engine::plan::{self, Job, JobPlan, Settings, Splits, Stage};
 use ferrodoop_engine::types::Schema;
 use ferrodoop_engine::writable::RecordClasses;
+use ferrodoop_engine::{Error, Result};
 
 const COLUMNS: &str = "a:list<struct<a:int, b:string>>, b:decimal(9,2), c:double, d:json, e:uuid";
 
@@ -68,7 +69,8 @@ pub fn job(choice: u8) -> Result<Stage> {
     let typed = ("ferrodoop.schema", "a:text, b:decimal?, c:date?, d:bson?, e:double?, f:string?");
     let functions = ("ferrodoop.functions", "count,sum:b,min:a,max:c,avg:b");
     let (by, sequence) = (("ferrodoop.by", "a"), ("ferrodoop.format", "sequence"));
-    let (name, pairs) = match choice % 12 {
+    let escapes = [("ferrodoop.table.quote", "none"), ("ferrodoop.table.escape", "\\")];
+    let (name, pairs) = match choice % 14 {
         0 => ("flow-sum", vec![]),
         1 => ("flow-sort", vec![("ferrodoop.flow.columns", "-1,1,3"), sequence]),
         2 => ("aggregate", vec![by, functions]),
@@ -82,10 +84,44 @@ pub fn job(choice: u8) -> Result<Stage> {
             ("export", vec![("ferrodoop.format", "parquet"), ("ferrodoop.parquet.schema", COLUMNS)])
         }
         10 => ("export", vec![("ferrodoop.format", "bson")]),
-        _ => ("sort", vec![("ferrodoop.by", "f:desc,b"), typed]),
+        11 => ("sort", vec![("ferrodoop.by", "f:desc,b"), typed]),
+        12 => ("export", [&escapes[..], &[("ferrodoop.table.separator", "::")]].concat()),
+        _ => ("export", vec![("ferrodoop.format", "parquet")]),
     };
     let settings = Settings::new(pairs.into_iter().chain([("ferrodoop.on_bad_record", "skip")]))?;
     Ok(JobPlan::new(Job::named(name)?, None, false, &settings, 1)?.stages.remove(0))
+}
+
+/// Runs `export` over one file, and returns the number of records that it has written.
+fn export(arguments: &[&str], table: &[u8]) -> Result<u64> {
+    let line = ["export"].iter().chain(arguments).chain(&["in", "out"]);
+    let line: Vec<_> = line.map(|&word| word.into()).collect();
+    let CommandLine::Run(run) = command::parse(&line)? else {
+        return Err(Error::Usage("help".into()));
+    };
+    let settings = Settings::new(run.settings.0.clone())?;
+    let mut stage = run.plan(&settings, 1)?.stages.remove(0);
+    let chunks = vec![Chunk { path: "in".into(), start: 0, length: table.len() as u64 }];
+    let split = Splits { files: Arc::new(Memory(table.into())), chunks, ranges: Vec::new() };
+    stage.complete(split.clone(), 1, &settings.endpoints)?;
+    let (mut task, mut report) = (stage.map(split, context())?, Report::default());
+    while task.read(&mut Vec::new(), &mut report)? {}
+    Ok(report.counts.written)
+}
+
+/// Reads the lines of the text as one column: with a declared type, and then with the type that is
+/// inferred, which must hold every cell unless it is refused as ambiguous.
+pub fn column(options: &[&str], declared: &str, cells: &str) {
+    let cells: Vec<_> = cells.split(['\n', '\r', '\t']).collect();
+    let table: String = cells.iter().map(|cell| format!("x\t{cell}\n")).collect();
+    let options = [options, &["--separator", "tab", "--quote", "none", "--header", "no"]].concat();
+    let run = |more: &[&str]| export(&[&options, more].concat(), table.as_bytes());
+    let _ = run(&["--types", &format!("column2:{declared}")]);
+    match run(&[]) {
+        Ok(rows) => assert_eq!(rows, cells.len() as u64),
+        Err(Error::Usage(_)) => {}
+        Err(why) => assert!(why.to_string().contains("two ways"), "{why}"),
+    }
 }
 
 /// Runs a map over a file that is cut in two.

@@ -3,7 +3,9 @@
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     match input.split_once('|') {
-        Some((pattern, cells)) => ferrodoop_fuzz::column(&["--date-format", pattern], &["date"], cells),
-        None => ferrodoop_fuzz::column(&[], &["date"], input),
+        Some((pattern, cells)) => {
+            ferrodoop_fuzz::column(&["--date-format", pattern], "date", cells)
+        }
+        None => ferrodoop_fuzz::column(&[], "date", input),
     }
 });

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use ferrodoop_engine::base::{OnBadRecord, framed};
 use ferrodoop_engine::frontend::command::{self, CommandLine};
 use ferrodoop_engine::io::FileBlock;
-use ferrodoop_engine::plan::{FileFormat, Job, JobPlan, Receipt, SinkPlan, SourcePlan, Stage};
+use ferrodoop_engine::plan::{FileFormat, Job, JobPlan, SinkPlan, SourcePlan, Stage};
 use ferrodoop_engine::{formats, mongo};
 use jni::objects::{JByteArray, JClass, JLongArray, JObject, JObjectArray, JString};
 use jni::sys::{jboolean, jint, jlong};
@@ -24,7 +24,7 @@ natives! { "io.ferrodoop.internal.Planner":
     fn replan(plan: jbyte[], failure: JString) -> jbyte[];
     fn resume(plan: jbyte[], parts: JObject) -> jbyte[];
     fn describe(plan: jbyte[]) -> JObject;
-    fn receipt(plan: jbyte[], sizes: jlong[]) -> JString[];
+    fn receipt(plan: jbyte[], sizes: jlong[], marks: JString[]) -> JString[];
     fn prepare(plan: jbyte[], settings: JObject) -> void;
     fn splits(plan: jbyte[], settings: JObject) -> jbyte[];
     fn combine(plan: jbyte[], settings: JObject, inputs: JObject, hosts: jlong[], most: jlong, cores: jint) -> jlong[];
@@ -163,9 +163,10 @@ fn receipt<'local>(
     _: JClass,
     plan: JByteArray,
     sizes: JLongArray,
+    marks: Strings,
 ) -> Result<Strings<'local>> {
-    let mut receipt: Receipt = convert::stage(env, &plan)?.receipt;
-    receipt.sizes = convert::longs(env, &sizes)?.into_iter().map(jlong::cast_unsigned).collect();
+    let sizes = convert::longs(env, &sizes)?.into_iter().map(jlong::cast_unsigned).collect();
+    let receipt = convert::stage(env, &plan)?.final_receipt(sizes, &strings(env, &marks)?);
     new_strings(env, &receipt.names())
 }
 

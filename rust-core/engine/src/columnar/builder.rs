@@ -260,7 +260,7 @@ impl ColumnBuilder {
     #[inline(always)]
     fn push(&mut self, element: &Element, state: &mut RowState) -> Result<Rest> {
         match (&self.data_type, element.kind) {
-            (_, tag::NULL | tag::UNDEFINED) => self.push_null(),
+            (_, tag::NULL) => self.push_null(),
             (Type::Struct(_), tag::DOCUMENT) => {
                 return self.push_fields(RawDocument::from_bytes(element.body)?, false, state);
             }

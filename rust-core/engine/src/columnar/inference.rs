@@ -107,7 +107,7 @@ impl Inference {
     fn add_value(&mut self, element: &Element, depth: usize) -> Result<()> {
         self.count += 1;
         self.families |= match (element.kind, element.body) {
-            (tag::NULL | tag::UNDEFINED, _) => {
+            (tag::NULL, _) => {
                 self.nulls += 1;
                 0
             }
@@ -256,36 +256,6 @@ impl Inference {
     /// Whether the documents have more top-level fields than the schema.
     pub fn has_extra_fields(&self) -> bool {
         self.fields.len() > MOST_COLUMNS
-    }
-
-    fn at(&self, path: &str) -> Option<&Self> {
-        self.fields.get(path).or_else(|| {
-            let (name, rest) = path.split_once('.')?;
-            let mut above = self.fields.get(name)?;
-            match (&above.item, rest.split_once('.').unwrap_or((rest, ""))) {
-                (Some(item), (index, below)) if index.parse::<usize>().is_ok() => {
-                    above = item;
-                    if below.is_empty() { Some(above) } else { above.at(below) }
-                }
-                _ => above.at(rest),
-            }
-        })
-    }
-
-    /// The type that reads the values at a path back from a job's text, where their spelling alone
-    /// would not. Numeric strings count as strings, unless the job has made `numbers` of them.
-    pub fn type_in_text(&self, path: &str, numbers: bool) -> Option<Type> {
-        let families = self.at(path)?.families;
-        Some(Type::Plain(match families {
-            _ if families & STRINGS & !(if numbers { NUMERAL } else { 0 }) != 0 => Kind::Text,
-            LIST => return Some(Type::List(Type::Plain(Kind::Any).into())),
-            STRUCT => Kind::Bson,
-            BOOLEAN => Kind::Boolean,
-            OBJECT_ID => Kind::ObjectId,
-            DATE => Kind::Date,
-            BYTES => Kind::Bytes,
-            _ => return None,
-        }))
     }
 
     /// The path of every field, at any depth.

@@ -6,7 +6,7 @@ use crate::base::Report;
 use crate::base::error::refuse;
 use crate::ops::sort::Merge;
 use crate::ops::sort::merge::damaged;
-use crate::plan::Pipeline;
+use crate::plan::{Pipeline, WrittenTypes};
 use crate::row::Row;
 
 pub struct Reduce {
@@ -25,6 +25,7 @@ struct Groups {
     state: Vec<u8>,
     spare: Vec<u8>,
     scratch: Vec<Vec<u8>>,
+    types: WrittenTypes,
     written: u64,
 }
 
@@ -35,7 +36,7 @@ impl Groups {
             None if self.written == self.pipeline.limit => {}
             None => {
                 self.written += 1;
-                self.pipeline.write_output(key, value, &mut self.scratch, out)?;
+                self.pipeline.write_output(key, value, &mut self.scratch, &mut self.types, out)?;
             }
             Some(functions) if key == self.key => {
                 let combined = functions.combine(&mut self.state, value, &mut self.spare);
@@ -57,14 +58,15 @@ impl Groups {
             return Ok(());
         }
         self.written += 1;
-        self.pipeline.write_output(&self.key, &self.state, &mut self.scratch, out)
+        self.pipeline.write_output(&self.key, &self.state, &mut self.scratch, &mut self.types, out)
     }
 }
 
 impl Reduce {
     pub fn new(pipeline: Pipeline, sink: Sink) -> Self {
         let (scratch, [key, state, spare]) = (pipeline.scratch(), Default::default());
-        let groups = Groups { pipeline, key, state, spare, scratch, written: 0 };
+        let types = WrittenTypes::of(pipeline.output.fields());
+        let groups = Groups { pipeline, key, state, spare, scratch, types, written: 0 };
         Self {
             merge: Merge::default(),
             last_first_key: Vec::new(),
@@ -100,6 +102,7 @@ impl Writer for Reduce {
     }
 
     fn finish(&mut self, report: &mut Report) -> Result<()> {
-        self.merge(None, report)
+        self.merge(None, report)?;
+        self.groups.types.marks().try_for_each(|name| self.sink.leave_mark(&name))
     }
 }

@@ -100,6 +100,11 @@ impl Sink {
         Ok(())
     }
 
+    /// Creates an empty file beside the part, for the committer.
+    pub(super) fn leave_mark(&self, name: &str) -> Result<()> {
+        Ok(self.destination.create(name, "")?.close().map(drop)?)
+    }
+
     /// Ends a batch, and waits until the sink can take another.
     pub(super) fn flush(&mut self, last: bool, report: &mut Report) -> Result<()> {
         match &mut self.target {

@@ -335,6 +335,15 @@ fn a_whole_row_is_trimmed_and_escaped_wherever_it_needs_to_be() {
 }
 
 #[test]
+fn one_files_decimal_comma_does_not_explain_anothers_points() {
+    let files = ["k,v\na,1.250\n", "k;v\nb;7,50\n"];
+    let pairs = [("ferrodoop.by", "k"), ("ferrodoop.functions", "sum:v")];
+    assert!(
+        one_part("aggregate", &files, &pairs).unwrap_err().to_string().contains("--decimal-mark")
+    );
+}
+
+#[test]
 fn top_keeps_the_first_rows_of_all_maps() {
     let files = ["n,x\n10,\"a\tb\"\n1,c\n3,d\n", "n,x\n9,e\n2,f\n"];
     assert_eq!(

@@ -1,12 +1,15 @@
 //! Files as Hadoop's file systems give them.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 use super::source::Sink;
 use crate::Result;
 use crate::base::Report;
-use crate::types::{DateFormat, DecimalMark, Schema};
+use crate::types::{DateFormat, DateOrder, DecimalMark, Schema};
 use crate::writable::RecordClasses;
 
 /// The bytes of a file, from some offset on.
@@ -32,10 +35,22 @@ pub trait Files: RecordClasses {
 pub struct TextLayout {
     /// A column whose type the job did not know is `any`.
     pub(crate) columns: Schema,
-    /// The cells are a table's, as they were typed, so these two say how to read them.
+    /// The cells are a table's, as they were typed, so the next three say how to read them.
     pub(crate) is_as_typed: bool,
+    pub(crate) facts: TableFacts,
     pub(crate) decimal_mark: Option<DecimalMark>,
     pub(crate) date_format: Option<DateFormat>,
+}
+
+/// What a whole table has shown about its cells, and a part of it may not.
+#[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct TableFacts {
+    pub suggests_comma: bool,
+    /// An empty cell of text is an empty string.
+    pub keeps_empty: bool,
+    /// The decimal mark and the order of dates, of each column that has shown either.
+    pub notations: BTreeMap<String, (Option<DecimalMark>, Option<DateOrder>)>,
 }
 
 /// The part of a file that a split holds.

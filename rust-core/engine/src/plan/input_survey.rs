@@ -1,13 +1,12 @@
 //! Finds out what a stage's input has in it: the types of its tables' columns, and the fields that its
 //! documents have. The same survey runs over a sample, over small input, or in the tasks of a job.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bson::RawDocument;
 use serde::{Deserialize, Serialize};
 
-use super::pipeline::Pipeline;
 use super::sink::{FileFormat, SinkPlan};
 use super::source::SourcePlan;
 use super::stage::{Operator, Stage};
@@ -16,10 +15,10 @@ use crate::columnar::Inference;
 use crate::document::build::paths;
 use crate::formats::{Dialect, InferredTypes, Reading, Surveying, TableSurvey, TextOptions};
 use crate::io::{Mark, Source};
-use crate::types::{Field, Kind, ROOT, Schema, Type, Value};
+use crate::types::{Field, Kind, ROOT, Schema, Value};
 use crate::{Error, Result, document};
 
-/// How many documents of each survey are enough to show their names and types.
+/// How many documents of each survey are enough to show their names.
 const DOCUMENTS_LOOKED_INTO: u64 = 1000;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -53,7 +52,7 @@ pub struct Surveyor {
 
 impl Surveyor {
     pub fn new(stage: &Stage) -> Self {
-        let (schema, reads_documents) = (stage.source.schema().clone(), stage.surveys_documents());
+        let (schema, reads_documents) = (stage.source.schema().clone(), !stage.required.is_empty());
         let surveying = Arc::new(Surveying { schema, reads_documents, found: Default::default() });
         let mut source = stage.source.clone();
         match &mut source {
@@ -72,9 +71,8 @@ impl Surveyor {
         let mut look = |_: Mark, values: &[Value]| {
             let bytes = values[0].to_bytes().unwrap_or_default();
             let has = |name: &mut String| !matches!(document::find(bytes, name), Ok(None));
-            let before = found.len();
             found.extend(self.missing.extract_if(.., has));
-            if found.len() > before || documents.count() < DOCUMENTS_LOOKED_INTO {
+            if documents.count() < DOCUMENTS_LOOKED_INTO {
                 let _ = documents.add(RawDocument::from_bytes(bytes)?);
             }
             Ok(())
@@ -88,26 +86,12 @@ impl Surveyor {
     }
 }
 
-fn no_such_field<'a>(what: &str, name: &str, names: impl IntoIterator<Item = &'a str>) -> Error {
-    Error::Data(format!("{what} {name:?}{}", did_you_mean(name, names)))
-}
-
 impl Stage {
-    fn writes_text(&self) -> bool {
-        matches!(self.sink.format(), Some(FileFormat::Text))
-    }
-
-    fn surveys_documents(&self) -> bool {
-        let is_untyped = |field: &Field| field.data_type == Type::Plain(Kind::Any);
-        !self.required.is_empty()
-            || (self.writes_text() && self.source.schema().fields().iter().any(is_untyped))
-    }
-
     pub(super) fn needs_input_survey(&self) -> bool {
         !self.is_surveyed
             && match &self.source {
                 SourcePlan::Files(options, _) => options.dialect == Dialect::Table,
-                SourcePlan::Collections(..) => self.surveys_documents(),
+                SourcePlan::Collections(..) => !self.required.is_empty(),
             }
     }
 
@@ -116,9 +100,10 @@ impl Stage {
         let is_unknown = |name: &&String| !found.contains(*name) && tables.column(name).is_none();
         if let Some(name) = self.required.iter().find(is_unknown).filter(|_| documents.count() > 0)
         {
-            let what =
-                "--types can declare a field that may be absent, but no record has the field";
-            return Err(no_such_field(what, name, documents.paths().iter().map(String::as_str)));
+            let hint = did_you_mean(name, documents.paths().iter().map(String::as_str));
+            return Err(Error::Data(format!(
+                "no record has the field {name:?}{hint} (--types can declare a field that may be absent)"
+            )));
         }
         let SourcePlan::Files(options, _) = &self.source else { return Ok(()) };
         let mut declared = options.table.types.fields().iter().map(|field| &field.name);
@@ -130,44 +115,13 @@ impl Stage {
         {
             Some(name) => {
                 let names = tables.columns.iter().map(|column| &column.name[..]);
-                Err(no_such_field("--types: no table has the column", name, names))
+                Err(Error::Data(format!(
+                    "--types: no table has the column {name:?}{}",
+                    did_you_mean(name, names)
+                )))
             }
             None => Ok(()),
         }
-    }
-
-    /// The types that the next job needs in order to read this one's text back, where the plan has none.
-    fn types_in_text(&self, survey: &InputSurvey, inferred: &InferredTypes) -> Vec<Field> {
-        let (pipeline, sources) = (Pipeline::new(self), self.source.schema().fields());
-        if let (SourcePlan::Files(options, _), true) = (&self.source, pipeline.output.has_root()) {
-            let typed = |name: &String| {
-                let declared = options.declared(name).map(|field| field.data_type.clone());
-                Some(Field::typed(name, declared.or(survey.tables.column(name)?.recorded.clone())?))
-            };
-            return survey.tables.first_header.iter().flatten().filter_map(typed).collect();
-        }
-        let keys = pipeline.projected.iter().map(|&(source, _)| Some((source, false)));
-        let results = pipeline.functions.iter().flat_map(|functions| functions.all());
-        let origins =
-            keys.chain(results.map(|it| it.input.map(|(source, _)| (source, it.reads_numerals))));
-        let typed = |(column, origin): (&Field, Option<(usize, bool)>)| {
-            let (source, numbers) =
-                origin.filter(|_| column.data_type == Type::Plain(Kind::Any))?;
-            let name = &sources[source].name;
-            let in_tables = match inferred.columns.get(&name.to_lowercase()).map(|it| &it.reading) {
-                Some(Reading::Text) => Some(Type::Plain(Kind::Text)),
-                Some(Reading::Double) => Some(Type::Plain(Kind::Double)),
-                Some(Reading::Declared(recorded)) => Some(recorded.clone()),
-                _ => None,
-            };
-            Some(Field::typed(
-                &column.name,
-                in_tables.or(survey.documents.type_in_text(name, numbers))?,
-            ))
-        };
-        let mut names = HashSet::new();
-        let all = pipeline.output.fields().iter().zip(origins).filter_map(typed);
-        all.filter(|field| names.insert(field.name.clone())).collect()
     }
 
     /// Gives the stage what a survey has found, which `is_exact` if that has read the whole input. It
@@ -189,9 +143,6 @@ impl Stage {
                 function.reads_numerals &= column.is_none_or(|it| it.reading != Reading::Text);
             }
         }
-        if self.writes_text() {
-            self.receipt.set_types(self.types_in_text(survey, &inferred));
-        }
         let SourcePlan::Files(TextOptions { schema, order, table, .. }, _) = &mut self.source
         else {
             return Ok(());
@@ -202,12 +153,19 @@ impl Stage {
         }
         if self.shuffle.is_some() {
             order.clone_from(&survey.tables.first_header);
-            self.receipt.set_header(order.as_deref());
+            let typed = |name: &String| {
+                let declared = table.types.field_in_any_case(name).map(|it| it.data_type.clone());
+                Some(Field::typed(name, declared.or(survey.tables.column(name)?.type_to_record())?))
+            };
+            let is_text = matches!(self.sink.format(), Some(FileFormat::Text));
+            self.receipt
+                .set_types(order.iter().flatten().filter(|_| is_text).filter_map(typed).collect());
+            let facts = if is_text { survey.tables.facts() } else { Default::default() };
+            self.receipt.set_header(order.as_deref(), &facts);
         }
         if let SinkPlan::Collection(write) = &mut self.sink {
-            let names: Vec<_> =
-                survey.tables.columns.iter().map(|column| &column.name[..]).collect();
-            write.set_nested(&paths(&names, None));
+            let columns = survey.tables.columns.iter();
+            write.set_nested(&columns.flat_map(|it| paths(&[&it.name], None)).collect::<Vec<_>>());
         }
         Ok(())
     }

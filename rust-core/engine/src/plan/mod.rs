@@ -12,6 +12,7 @@ mod settings;
 mod sink;
 mod source;
 mod stage;
+mod text_types;
 
 pub(crate) use input_survey::Surveyor;
 pub use jobs::{FollowUp, Job, JobPlan};
@@ -22,3 +23,4 @@ pub use settings::Settings;
 pub use sink::{FileFormat, SinkPlan};
 pub use source::{SourcePlan, Splits, Splitting};
 pub use stage::Stage;
+pub(crate) use text_types::WrittenTypes;

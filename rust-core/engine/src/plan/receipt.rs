@@ -20,7 +20,8 @@ use super::settings::{Format, Settings};
 use super::sink::FileFormat;
 use super::source::SourcePlan;
 use super::stage::Stage;
-use crate::io::TextLayout;
+use super::text_types::marked_columns;
+use crate::io::{TableFacts, TextLayout};
 use crate::types::{DecimalMark, Field, Kind, Schema};
 use crate::{Error, Result};
 
@@ -34,6 +35,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 
 /// The key of the names in the first table's header, which are a JSON array.
 const HEADER: &str = "internal.header";
+
+/// The key of the `TableFacts` of whole rows, in JSON.
+const FACTS: &str = "internal.table";
 
 /// The key of a schema for those columns of text whose types only the input has shown.
 const TYPES: &str = "internal.types";
@@ -79,7 +83,11 @@ impl Receipt {
         self.settings.iter().find(|[own, _]| own == key).map(|[_, value]| &value[..])
     }
 
-    pub(crate) fn set_header(&mut self, names: Option<&[String]>) {
+    pub(crate) fn set_header(&mut self, names: Option<&[String]>, facts: &TableFacts) {
+        self.set(
+            FACTS,
+            serde_json::to_string(facts).ok().filter(|_| *facts != TableFacts::default()),
+        );
         self.set(HEADER, names.map(|names| serde_json::Value::from(names).to_string()));
     }
 
@@ -124,7 +132,8 @@ impl Receipt {
 
     /// The stage that wrote the output, as far as its columns and order go.
     pub(crate) fn stage(&self) -> Result<Stage> {
-        let own = self.settings.iter().filter(|[key, _]| ![HEADER, TYPES].contains(&&key[..]));
+        let own =
+            self.settings.iter().filter(|[key, _]| ![HEADER, FACTS, TYPES].contains(&&key[..]));
         let mut settings =
             Settings::new(own.map(|[key, value]| (format!("ferrodoop.{key}"), value)))?;
         settings.reducers = Some(self.sizes.len());
@@ -165,9 +174,24 @@ impl Receipt {
         Ok((!columns.fields().is_empty()).then(|| TextLayout {
             columns,
             is_as_typed,
+            facts: self
+                .get(FACTS)
+                .and_then(|json| serde_json::from_str(json).ok())
+                .unwrap_or_default(),
             decimal_mark: options.table.decimal_mark,
             date_format: options.table.date_format.clone().filter(|_| is_as_typed),
         }))
+    }
+}
+
+impl Stage {
+    /// The receipt for parts of these sizes. `marks` are the names of the files that tasks have left
+    /// beside them to say what types they wrote.
+    pub fn final_receipt(mut self, sizes: Vec<u64>, marks: &[String]) -> Receipt {
+        if !marks.is_empty() {
+            self.receipt.set_types(marked_columns(Pipeline::new(&self).output.fields(), marks));
+        }
+        Receipt { sizes, ..self.receipt }
     }
 }
 

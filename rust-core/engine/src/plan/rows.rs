@@ -12,6 +12,7 @@ use bson::oid::ObjectId;
 use bson::{RawBson, RawBsonRef, RawDocument, RawDocumentBuf, rawdoc};
 
 use super::pipeline::{Pipeline, RowFormat};
+use super::text_types::WrittenTypes;
 use crate::base::framing::framed;
 use crate::document::build::{build_document, named};
 use crate::document::elements::Elements;
@@ -150,6 +151,7 @@ impl Pipeline {
         key: &[u8],
         value: &[u8],
         scratch: &mut [Vec<u8>],
+        types: &mut WrittenTypes,
         out: &mut Vec<u8>,
     ) -> Result<()> {
         let (mut rest, mut few, mut many) = (value, [Value::Null; 8], Vec::new());
@@ -170,6 +172,7 @@ impl Pipeline {
         }
         match self.row_format {
             RowFormat::Lines => {
+                types.add(row);
                 write_row(
                     self.output.fields().iter().map(|field| field.kind).zip(row.iter().copied()),
                     out,

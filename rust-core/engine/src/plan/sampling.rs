@@ -39,6 +39,7 @@ fn preview(pipeline: &Pipeline, mark: Mark, values: &[Value], seen: &mut Inferen
             &bytes[row.key],
             &bytes[row.value],
             &mut pipeline.scratch(),
+            &mut Default::default(),
             &mut out,
         )?;
     }

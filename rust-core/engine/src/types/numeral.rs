@@ -103,6 +103,11 @@ pub fn ungrouped(text: &[u8], mark: DecimalMark) -> Option<Cow<'_, [u8]>> {
     Some(plain.into())
 }
 
+/// Whether the text has a [`form`] when it is read with this mark.
+pub fn is_numeral(text: &[u8], mark: DecimalMark) -> bool {
+    ungrouped(text, mark).is_some_and(|plain| form(&plain).is_some())
+}
+
 #[cfg(test)]
 mod tests {
     use super::DecimalMark::{Comma, Point};

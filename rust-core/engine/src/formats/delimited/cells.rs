@@ -11,7 +11,7 @@ use crate::base::{Miss, fast};
 use crate::document::json;
 use crate::row::parse_typed;
 use crate::types::date::{self, Spelled};
-use crate::types::numeral::{self, Form, plain_integer};
+use crate::types::numeral::{self, Form, is_numeral, plain_integer};
 use crate::types::{Cell, DateOrder, Decimal, DecimalMark, Field, Kind, Type, Value, number};
 use crate::{Error, Result};
 
@@ -42,6 +42,8 @@ pub struct ColumnType {
     /// The reading for a field that must be a number.
     pub number_reading: Reading,
     pub decimal_mark: Option<DecimalMark>,
+    /// Whether the files that have shown the mark suggest a comma. It holds only for files like them.
+    pub suggested_comma: Option<bool>,
     pub date_order: Option<DateOrder>,
 }
 
@@ -78,7 +80,8 @@ pub struct CellRules {
 }
 
 fn utf8(text: &[u8]) -> Result<&str> {
-    str::from_utf8(text).map_err(|_| wrong(text, "is not UTF-8"))
+    str::from_utf8(text)
+        .map_err(|_| wrong(text, "is not UTF-8; save the file as UTF-8, or convert it with iconv"))
 }
 
 /// A cell of a declared type, in the notation that jobs write. A list or a struct is in Extended JSON.
@@ -95,10 +98,6 @@ pub fn parse_declared<'a>(field: &Field, text: &'a [u8]) -> Result<Cell<'a>> {
     }
 }
 
-fn is_numeral(text: &[u8], mark: DecimalMark) -> bool {
-    numeral::ungrouped(text, mark).is_some_and(|plain| numeral::form(&plain).is_some())
-}
-
 impl CellParser {
     pub fn new(field: &Field, column: &ColumnType, rules: &CellRules) -> Self {
         let reading = match field.data_type {
@@ -106,9 +105,10 @@ impl CellParser {
             Type::Plain(Kind::Number) => column.number_reading.clone(),
             _ => Reading::Declared(field.data_type.clone()),
         };
-        let decimal_mark = rules.notation.decimal_mark.or(column.decimal_mark);
+        let is_alike = column.suggested_comma.is_none_or(|it| it == rules.notation.suggests_comma);
+        let decimal_mark = rules.notation.decimal_mark.or(column.decimal_mark.filter(|_| is_alike));
         let has_points =
-            decimal_mark.map_or(!rules.notation.has_semicolons, |mark| mark == DecimalMark::Point);
+            decimal_mark.map_or(!rules.notation.suggests_comma, |mark| mark == DecimalMark::Point);
         let common = match reading {
             Reading::Long | Reading::Declared(Type::Plain(Kind::Int | Kind::Long)) => {
                 Common::Integer
@@ -160,22 +160,25 @@ impl CellParser {
         }
     }
 
+    /// The error for a cell that the rest of its column may explain, if only a sample has been read.
+    fn doubt(&self, text: &[u8], why: &str) -> Error {
+        match self.is_provisional {
+            true => Miss::Input.error(format_args!("the sample has no cell like {}", quoted(text))),
+            false => wrong(text, why),
+        }
+    }
+
     /// A number in a column whose decimal mark may not be known, with a point as its mark.
     fn with_point<'a>(&self, text: &'a [u8]) -> Result<Cow<'a, [u8]>> {
-        let read = |mark| numeral::ungrouped(text, mark).unwrap_or(text.into());
         let Some(mark) = self.notation.decimal_mark else {
             let is_doubtful =
-                text.contains(&b',') || (self.notation.has_semicolons && text.contains(&b'.'));
-            return match (
-                is_doubtful && is_numeral(text, DecimalMark::Comma),
-                is_numeral(text, DecimalMark::Point),
-            ) {
-                (false, _) => Ok(read(DecimalMark::Point)),
-                (true, false) if text.contains(&b'.') => Ok(read(DecimalMark::Comma)),
-                _ => Err(wrong(
+                text.contains(&b',') || (self.notation.suggests_comma && text.contains(&b'.'));
+            return match is_doubtful && is_numeral(text, DecimalMark::Comma) {
+                true => Err(self.doubt(
                     text,
                     "can be read in two ways; say which sign starts a fraction with --decimal-mark",
                 )),
+                false => Ok(numeral::ungrouped(text, DecimalMark::Point).unwrap_or(text.into())),
             };
         };
         match numeral::ungrouped(text, mark) {
@@ -188,10 +191,16 @@ impl CellParser {
 
     fn date(&self, text: &[u8]) -> Option<Spelled> {
         let formatted = self.notation.date_format.as_ref().and_then(|format| format.parse(text));
-        formatted.or_else(|| match self.date_order {
-            Some(order) => date::parse(text, order).filter(|date| !date.has_short_year),
-            None => date::parse_unambiguous(text),
-        })
+        let spelled = || {
+            let [day_first, month_first] = [DateOrder::DayFirst, DateOrder::MonthFirst];
+            match self.date_order.filter(|_| self.notation.date_format.is_none()) {
+                Some(order) => date::parse(text, order),
+                None if text.get(4) == Some(&b'-') => date::parse(text, day_first),
+                None => date::parse(text, day_first)
+                    .filter(|&it| Some(it) == date::parse(text, month_first)),
+            }
+        };
+        formatted.or_else(|| spelled().filter(|date| !date.has_short_year))
     }
 
     fn declared<'a>(&self, field: &Field, text: &'a [u8]) -> Result<Cell<'a>> {
@@ -210,17 +219,23 @@ impl CellParser {
             return parse_declared(field, text);
         }
         let date = self.date(text).ok_or_else(|| {
-            wrong(
-                text,
-                "is no date, or can be read in two ways; give its pattern with --date-format",
-            )
+            let orders = [DateOrder::DayFirst, DateOrder::MonthFirst];
+            match orders.iter().any(|&order| date::parse(text, order).is_some()) {
+                true if self.date_order.is_none() && self.notation.date_format.is_none() => {
+                    self.doubt(text, "can be read in two ways; give its pattern with --date-format")
+                }
+                _ => wrong(
+                    text,
+                    "is no date as the column spells them; give the pattern with --date-format",
+                ),
+            }
         })?;
         Ok(Cell::Plain(Value::Bson(DateTime::from_millis(date.millis).into())))
     }
 
     fn inferred_number(&self, text: &[u8]) -> Option<Value<'static>> {
         let plain = self.with_point(text).ok()?;
-        if self.notation.decimal_mark.is_none() && text.contains(&b',') {
+        if self.is_provisional && self.notation.decimal_mark.is_none() && text.contains(&b',') {
             return None;
         }
         let (form, digits) = (numeral::form(&plain)?, str::from_utf8(&plain).ok()?);
@@ -266,10 +281,10 @@ impl CellParser {
             (None, Kind::Number) if !(self.is_provisional && is_number()) => {
                 self.declared(&self.field, text)
             }
-            _ if self.is_provisional => {
-                Err(Miss::Input.error(format_args!("the sample has no cell like {}", quoted(text))))
-            }
-            _ => Err(wrong(text, "is not of its column's type")),
+            _ => Err(self.doubt(
+                text,
+                "can be read in two ways; say which sign starts a fraction with --decimal-mark",
+            )),
         }
     }
 

@@ -43,7 +43,11 @@ impl<'a> ColumnIndex<'a> {
     pub fn find(&self, wanted: &str) -> Result<Option<usize>> {
         let [exact, lowered] = &self.maps;
         let found = exact.get(wanted).or_else(|| lowered.get(&wanted.to_lowercase()[..]));
-        let twice = || Error::Data(format!("the header has {wanted:?} twice"));
+        let twice = || {
+            Error::Data(format!(
+                "the header has {wanted:?} twice; --header yes with a --schema names each column anew"
+            ))
+        };
         found.map(|place| place.ok_or_else(twice)).transpose()
     }
 
@@ -110,44 +114,66 @@ pub fn starts_with_data(rows: &[HeadRow]) -> bool {
     })
 }
 
-/// Whether the first of these rows has a word above a value.
+/// Whether the first of these rows has a word above a column that mostly has values.
 fn labels_values(rows: &[HeadRow]) -> bool {
     let [first, below @ ..] = rows else { return false };
-    let has_value = |place| {
-        below.iter().any(|row| row.cells.get(place).is_some_and(|it: &String| is_value(it)))
+    first.cells.iter().enumerate().any(|(place, word)| {
+        let values = below.iter().filter(|row| row.cells.get(place).is_some_and(|it| is_value(it)));
+        !word.is_empty() && values.count() * 2 >= below.len().max(1)
+    })
+}
+
+/// The index of the first row below any comments, and any titles of one cell.
+fn below_titles(rows: &[HeadRow]) -> usize {
+    let comments = rows.iter().take_while(|row| row.text.starts_with(b"# ")).count();
+    let comments = if rows.get(comments).is_some_and(|_| !starts_with_data(&rows[comments..])) {
+        comments
+    } else {
+        0
     };
-    (0..first.cells.len()).any(has_value)
+    let rows = &rows[comments..];
+    let several = rows.iter().filter(|row| row.width > 1).count();
+    comments
+        + match rows.iter().position(|row| row.cells.len() > 1) {
+            Some(first) if several * 2 > rows.len() || rows[first].follows_blank => first,
+            _ => 0,
+        }
+}
+
+/// Whether the rows above `start` could as well be a header and records, because the first is a single
+/// word, and nothing marks the row at `start` as a header.
+pub fn is_doubtful_start(rows: &[HeadRow], start: usize) -> bool {
+    start > 0
+        && !rows[0].text.contains(&b' ')
+        && !rows[0].text.starts_with(b"sep=")
+        && !rows[start].follows_blank
+        && !labels_values(&rows[start..])
 }
 
 /// The index of the row that starts the table, below any titles and any preamble of narrower rows.
 pub fn table_start(rows: &[HeadRow]) -> usize {
-    let several = rows.iter().filter(|row| row.width > 1).count();
-    let titles = match rows.iter().position(|row| row.cells.len() > 1) {
-        Some(first) if several * 2 > rows.len() || rows[first].follows_blank => first,
-        _ => 0,
-    };
+    let first = below_titles(rows);
     let starts_table = |&at: &usize| {
-        let (row, below) = (&rows[at], &rows[at + 1..]);
-        let widest_above = rows[titles..at].iter().map(|above| above.cells.len()).max();
-        let fitting = below
-            .iter()
-            .filter(|it| it.width >= row.cells.len() && it.cells.len() <= row.cells.len());
-        let is_typed = || labels_values(&rows[at..]);
-        // Rows that are as wide are a preamble only if they stand apart, and are no table themselves.
-        let stands_apart =
-            row.follows_blank && below.first().is_some_and(|next| !next.follows_blank);
-        let is_plausible = match widest_above.cmp(&Some(row.cells.len())) {
-            std::cmp::Ordering::Less => row.follows_blank || is_typed(),
-            std::cmp::Ordering::Equal => {
-                stands_apart
-                    && is_typed()
-                    && !rows[titles + 1..at]
-                        .iter()
-                        .any(|it| it.cells.iter().any(|cell| is_number(cell)))
-            }
-            std::cmp::Ordering::Greater => false,
-        };
-        is_plausible && fitting.count() * 2 > below.len() && !starts_with_data(&rows[at..])
+        let (width, below) = (rows[at].cells.len(), &rows[at + 1..]);
+        let above = rows[first..at].iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        let fits_only_here =
+            |row: &&HeadRow| row.width >= width && (above + 1..=width).contains(&row.cells.len());
+        below.iter().filter(fits_only_here).count() * 2 > below.len()
+            && (rows[at].follows_blank || labels_values(&rows[at..]))
+            && !starts_with_data(&rows[at..])
     };
-    (titles + 1..rows.len().min(titles + LONGEST_PREAMBLE)).find(starts_table).unwrap_or(titles)
+    (first + 1..rows.len().min(first + LONGEST_PREAMBLE)).find(starts_table).unwrap_or(first)
+}
+
+/// A later row that could be the header as well as the first one, because it stands apart and has
+/// words above values. The rows before it would then be a preamble of the table's own width.
+pub fn rival(rows: &[HeadRow]) -> Option<usize> {
+    let stands_apart = |&at: &usize| {
+        rows[at].follows_blank && rows.get(at + 1).is_some_and(|next| !next.follows_blank)
+    };
+    (1..rows.len().min(LONGEST_PREAMBLE)).find(stands_apart).filter(|&at| {
+        labels_values(&rows[at..])
+            && !starts_with_data(&rows[at..])
+            && rows[at].cells != rows[0].cells
+    })
 }

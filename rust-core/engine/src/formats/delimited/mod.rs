@@ -2,7 +2,9 @@
 
 pub(crate) mod cells;
 pub(crate) mod column_stats;
+mod dialect;
 pub(crate) mod header;
+mod layout;
 pub(crate) mod options;
 pub(crate) mod reader;
 pub(crate) mod records;
@@ -11,4 +13,5 @@ pub(crate) mod survey;
 pub(crate) mod syntax;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod whole_row;

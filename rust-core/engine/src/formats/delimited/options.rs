@@ -20,7 +20,7 @@ pub struct TableOptions {
     pub nulls: Vec<String>,
     pub decimal_mark: Option<DecimalMark>,
     pub date_format: Option<DateFormat>,
-    /// A last row that is labelled as a total is a record like any other.
+    /// A row that is labelled as a total is a record like any other.
     pub keeps_total_row: bool,
     /// The declared types of some columns.
     pub types: Schema,

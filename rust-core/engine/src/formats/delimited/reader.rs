@@ -5,108 +5,23 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::cells::{CellParser, CellRules, ColumnType, Reading};
+use super::cells::CellParser;
 use super::column_stats::Notation;
-use super::header::{ColumnIndex, HeadRow};
-use super::options::Consumer;
+use super::layout::{Columns, FileLayout};
 use super::records::RowShape;
 use super::survey::Surveying;
 use super::syntax::Syntax;
+use super::totals;
 use super::whole_row::RowDocument;
-use crate::base::error::quoted;
 use crate::base::{Miss, fast};
 use crate::formats::text::lines::{BOM, Line};
 use crate::formats::text::reader::{LineOutcome, Parser, TextOptions};
-use crate::io::TextLayout;
 use crate::row::write_row;
-use crate::types::{Cell, DecimalMark, Field, Kind, ROOT, Type, Value, Values};
+use crate::types::{Cell, Field, Kind, ROOT, Type, Value, Values};
 use crate::{Error, Result};
 
 /// A row's cells. Those that mean null are `None`.
 pub type Row<'a> = SmallVec<Option<&'a [u8]>, 32>;
-
-const TOTALS: [&str; 5] = ["total", "totals", "grand total", "subtotal", "sum"];
-
-fn is_total(label: &[u8]) -> bool {
-    let label = label.strip_suffix(b":").unwrap_or(label);
-    TOTALS.iter().any(|total| label.eq_ignore_ascii_case(total.as_bytes()))
-}
-
-/// What the start of a file, or its receipt, says about it.
-pub struct FileLayout<'a> {
-    pub shape: RowShape,
-    pub names: Vec<String>,
-    /// The header line. It is skipped wherever it occurs, since concatenated files repeat it.
-    pub header: Option<Vec<u8>>,
-    /// The offset and error of a first line that is neither a valid record nor clearly a header.
-    pub refused: Option<(u64, Error)>,
-    /// A last row that is labelled as a total would be the only such row.
-    pub may_end_in_totals: bool,
-    pub written: Option<&'a TextLayout>,
-}
-
-impl FileLayout<'_> {
-    pub fn new(shape: RowShape, names: Vec<String>) -> Self {
-        Self { shape, names, header: None, refused: None, may_end_in_totals: false, written: None }
-    }
-
-    /// Statistics have `Total` as one category among others, throughout their rows.
-    pub fn noting_totals(self, rows: &[HeadRow]) -> Self {
-        let labelled =
-            rows.iter().rev().skip(1).filter_map(|row| row.cells.iter().find(|it| !it.is_empty()));
-        Self {
-            may_end_in_totals: !labelled.into_iter().any(|label| is_total(label.as_bytes())),
-            ..self
-        }
-    }
-
-    /// The type that the file's receipt has for a column.
-    fn recorded(&self, column: usize) -> Option<Type> {
-        let recorded = &self.written?.columns.fields()[column].data_type;
-        Some(match recorded {
-            Type::Plain(Kind::String) => Type::Plain(Kind::Text),
-            _ => recorded.clone(),
-        })
-        .filter(|recorded| !recorded.is_dynamic())
-    }
-}
-
-/// Makes the parser of a column as a field.
-pub struct Columns<'a> {
-    pub layout: &'a FileLayout<'a>,
-    pub index: ColumnIndex<'a>,
-    pub options: &'a TextOptions,
-    notation: Notation,
-}
-
-impl Columns<'_> {
-    pub fn inferred(&self, column: usize) -> Option<&ColumnType> {
-        self.options.table.inferred.as_ref()?.columns.get(&self.layout.names[column].to_lowercase())
-    }
-
-    pub fn parser(&self, field: &Field, column: usize) -> CellParser {
-        let (table, written) = (&self.options.table, self.layout.written);
-        let is_text = self.layout.recorded(column) == Some(Type::Plain(Kind::Text));
-        let rules = CellRules {
-            notation: self.notation.clone(),
-            keeps_empty: written.is_some_and(|written| is_text || !written.is_as_typed),
-            days_as_text: matches!(table.consumer, Consumer::Text | Consumer::Collection),
-            is_provisional: table.inferred.as_ref().is_some_and(|types| !types.is_exact),
-        };
-        let reading = if rules.is_provisional { Reading::Empty } else { Reading::Text };
-        let unknown = ColumnType { reading, ..ColumnType::default() };
-        CellParser::new(field, self.inferred(column).unwrap_or(&unknown), &rules)
-    }
-
-    /// The column of a field, or `None` if the file lacks one that may be absent.
-    pub fn place(&self, field: &Field, may_be_absent: bool) -> Result<Option<usize>> {
-        if may_be_absent {
-            self.index.find(&field.name)
-        } else {
-            self.index.of(&field.name).map(Some)
-        }
-    }
-}
 
 /// What becomes of each row.
 #[derive(Clone)]
@@ -150,14 +65,21 @@ impl Purpose {
         if let Some(surveying) = &options.table.surveying {
             let mut survey = surveying.lock();
             survey.first_header.get_or_insert_with(|| names.clone());
+            survey.suggests_comma |= columns.notation.suggests_comma;
+            let facts = columns.layout.written.map(|written| &written.facts);
+            survey.keeps_empty |=
+                columns.layout.is_verbatim() || facts.is_some_and(|it| it.keeps_empty);
             let places: Vec<_> = names.iter().map(|name| survey.place(name)).collect();
             for (column, &place) in places.iter().enumerate() {
                 survey.columns[place].record(columns.layout.recorded(column));
+                if let Some(&(mark, order)) =
+                    facts.and_then(|it| it.notations.get(&names[column].to_lowercase()))
+                {
+                    survey.columns[place].assume(mark, order);
+                }
             }
-            let mut used: Vec<_> = match root {
-                Some((_, Kind::Bson)) => (0..names.len()).collect(),
-                _ => used.collect(),
-            };
+            let mut used: Vec<_> =
+                if root.is_some() { (0..names.len()).collect() } else { used.collect() };
             used.dedup();
             let pairs = used.into_iter().map(|column| (column, places[column])).collect();
             return Ok(Self::Survey(surveying.clone(), columns.notation.clone(), pairs));
@@ -190,19 +112,8 @@ impl Purpose {
 impl TableParser {
     pub(super) fn new(layout: FileLayout, options: &TextOptions) -> Result<Self> {
         let (table, written) = (&options.table, layout.written);
-        let is_verbatim = written.is_some_and(|written| !written.is_as_typed);
-        let notation = Notation {
-            decimal_mark: match written {
-                Some(_) if is_verbatim => Some(DecimalMark::Point),
-                _ => written.and_then(|it| it.decimal_mark).or(table.decimal_mark),
-            },
-            date_format: written
-                .and_then(|it| it.date_format.clone())
-                .or(table.date_format.clone()),
-            has_semicolons: layout.shape.syntax.separator == b";",
-        };
-        let columns =
-            Columns { layout: &layout, index: ColumnIndex::new(&layout.names), options, notation };
+        let is_verbatim = layout.is_verbatim();
+        let columns = Columns::new(&layout, options);
         let field = |field: &Field| {
             let column = match &field.name[..] {
                 ROOT => None,
@@ -380,30 +291,6 @@ impl TableParser {
         }
         Ok(take(&values))
     }
-
-    /// Refuses a last row of totals, which would count every other row twice.
-    #[cold]
-    fn check_last(&self, line: &[u8]) -> Result<()> {
-        let mut cells = self
-            .shape
-            .syntax
-            .cells(line)
-            .flatten()
-            .map(|cell| cell.text)
-            .filter(|text| !text.is_empty());
-        match cells.next().filter(|label| is_total(label)) {
-            Some(label)
-                if self.width > 1 && cells.all(|text| text.iter().any(u8::is_ascii_digit)) =>
-            {
-                Err(Error::Data(format!(
-                    "the last row is labelled {}, as a row of totals is; leave it out with --on-bad-record skip, \
-                     or keep it with -D ferrodoop.table.keep_totals=true",
-                    quoted(label)
-                )))
-            }
-            _ => Ok(()),
-        }
-    }
 }
 
 impl Parser for TableParser {
@@ -422,9 +309,9 @@ impl Parser for TableParser {
         {
             return LineOutcome::Bad(fault.clone());
         }
-        if line.is_last
+        if line.is_near_end
             && self.may_end_in_totals
-            && let Err(totals) = self.check_last(line.text)
+            && let Err(totals) = totals::check(line.text, &self.shape.syntax)
         {
             return LineOutcome::Bad(totals);
         }

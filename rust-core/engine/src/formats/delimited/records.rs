@@ -2,10 +2,12 @@
 
 use super::syntax::{Fault, Syntax};
 use crate::Result;
-use crate::formats::text::lines::{Line, Lines, is_blank};
+use crate::formats::text::lines::{Line, Lines};
 
 /// A quote that does not close within this many bytes is taken for an unclosed one.
 pub const LONGEST_QUOTE: usize = 1 << 20;
+
+const FOOTER_BYTES: usize = 2 << 10;
 
 /// What the rows of one file look like.
 #[derive(Debug, Clone)]
@@ -89,11 +91,8 @@ impl RowShape {
                 }
             }
         }
-        let rest = &lines.buffer[lines.unread.clone()];
-        let is_last = lines.ended
-            && rest.len() < 4096
-            && rest.split(|byte| b"\r\n".contains(byte)).all(is_blank);
-        Some((Line { offset, text: &lines.buffer[text], ended, is_last }, last_line))
+        let is_near_end = lines.ended && lines.unread.len() < FOOTER_BYTES;
+        Some((Line { offset, text: &lines.buffer[text], ended, is_near_end }, last_line))
     }
 
     /// Moves to the first row that starts after `offset`, from a line that starts well before it.

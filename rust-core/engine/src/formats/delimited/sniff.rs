@@ -1,133 +1,19 @@
-//! Detects a table's syntax, its header and its first record, from the start of its file.
+//! Finds a table's columns and its first record, from the start of its file or from its receipt.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::io::Cursor;
+use std::collections::HashSet;
 
 use super::cells::parse_declared;
+use super::dialect::{Candidate, MOST_COLUMNS, MOST_TITLES, best, by_structure};
 use super::header::{self, HeadRow};
-use super::options::{Separator, TableOptions};
-use super::reader::{FileLayout, TableParser};
+use super::layout::FileLayout;
+use super::reader::TableParser;
 use super::records::RowShape;
 use super::syntax::Syntax;
 use crate::base::error::quoted;
-use crate::formats::text::lines::Lines;
 use crate::formats::text::reader::{Head, TextOptions};
 use crate::io::TextLayout;
 use crate::types::{Field, Kind, ROOT, Schema};
 use crate::{Error, Result};
-
-/// The separators that are detected. Of two that fit equally well, the earlier is rarer in cells.
-const SEPARATORS: [u8; 6] = *b"\x01\t|;, ";
-
-const HEAD_ROWS: usize = 64;
-const MOST_COLUMNS: usize = 20_000;
-
-/// The most title lines above a header in a one-column file, where titles look like records.
-const MOST_TITLES: usize = 2;
-
-/// One way to split the start of a file.
-struct Candidate {
-    shape: RowShape,
-    rows: Vec<HeadRow>,
-}
-
-fn lines_of(head: &[u8]) -> Lines {
-    let mut lines = Lines::new(Box::new(Cursor::new([])), 0);
-    (lines.buffer, lines.unread, lines.ended) = (head.into(), 0..head.len(), true);
-    lines
-}
-
-fn head_rows(head: &[u8], shape: &RowShape) -> Vec<HeadRow> {
-    let (mut lines, mut rows, mut follows_blank) = (lines_of(head), Vec::new(), false);
-    while rows.len() < HEAD_ROWS
-        && let Some((line, _)) = shape.next_row(&mut lines)
-    {
-        let split = |syntax: &Syntax| -> Option<Vec<_>> {
-            let cells = syntax.cells(line.text).take(MOST_COLUMNS + 1);
-            cells
-                .map(|cell| Some(String::from_utf8_lossy(&syntax.content(cell.ok()?)).into_owned()))
-                .collect()
-        };
-        let cells = split(&shape.syntax);
-        let is_well_quoted = cells.is_some();
-        let mut cells = cells.or_else(|| split(&shape.syntax.without_quotes())).unwrap_or_default();
-        let width = cells.len();
-        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
-        let is_blank = cells.is_empty();
-        if !is_blank {
-            let (offset, text) = (line.offset, line.text.into());
-            rows.push(HeadRow { offset, text, cells, width, is_well_quoted, follows_blank });
-        }
-        follows_blank = is_blank && !rows.is_empty();
-    }
-    rows
-}
-
-/// How many rows of the head have this shape, and how many do not.
-fn tally(head: &[u8], shape: &RowShape) -> (usize, usize) {
-    let (mut lines, mut counts) = (lines_of(head), (0, 0));
-    while let Some((line, _)) = shape.next_row(&mut lines) {
-        let width =
-            shape.syntax.cells(line.text).try_fold(0, |count, cell| cell.map(|_| count + 1));
-        let fits = width.is_ok_and(|width| shape.width.is_none_or(|wanted| width == wanted));
-        *(if fits { &mut counts.0 } else { &mut counts.1 }) += usize::from(!line.text.is_empty());
-    }
-    counts
-}
-
-impl Candidate {
-    fn new(head: &[u8], separator: &[u8], options: &TableOptions) -> Self {
-        let quote =
-            options.quote.map_or(Some(b'"').filter(|it| !separator.contains(it)), |sign| sign.byte);
-        let escape = options.escape.and_then(|sign| sign.byte).filter(|&it| Some(it) != quote);
-        let syntax = Syntax { separator: separator.into(), quote, escape, trims: true };
-        let may_have_bare_quotes = options.quote.is_none() && matches!(separator, b"\t" | b"\x01");
-        let mut shape = RowShape { syntax, width: None, may_have_bare_quotes };
-        if options.escape.is_none()
-            && quote.is_some_and(|quote| memchr::memmem::find(head, &[b'\\', quote]).is_some())
-        {
-            let mut escaped = shape.clone();
-            escaped.syntax.escape = Some(b'\\');
-            if tally(head, &escaped).1 < tally(head, &shape).1 {
-                shape = escaped;
-            }
-        }
-        Self { rows: head_rows(head, &shape), shape }
-    }
-
-    fn is_spaced(&self) -> bool {
-        self.shape.syntax.separator == b" "
-    }
-
-    /// The number of rows that have the commonest width above one.
-    fn regular_rows(&self) -> usize {
-        let mut counts = HashMap::<_, usize>::new();
-        for row in self.rows.iter().filter(|row| row.width > 1 && row.is_well_quoted) {
-            *counts.entry(row.width).or_default() += 1;
-        }
-        counts.into_values().max().unwrap_or(0)
-    }
-
-    /// The shape of the file's rows. Quotes are plain text in all of it if that reads more of its head.
-    fn shape_for(&self, width: usize, head: &[u8]) -> RowShape {
-        let shape = RowShape { width: Some(width), ..self.shape.clone() };
-        let bare = RowShape { syntax: shape.syntax.without_quotes(), ..shape.clone() };
-        let is_bare = shape.may_have_bare_quotes && shape.syntax.has_quote(head) && {
-            let ((with, bad_with), (without, bad_without)) =
-                (tally(head, &shape), tally(head, &bare));
-            without > with && bad_without < bad_with
-        };
-        if is_bare { bare } else { shape }
-    }
-}
-
-/// The best by `rank`. Of equals it is the first.
-fn best<T, R: Ord>(
-    all: impl DoubleEndedIterator<Item = T>,
-    rank: impl FnMut(&T) -> R,
-) -> Option<T> {
-    all.rev().max_by_key(rank)
-}
 
 /// Picks the row that has the most wanted names. A title may have such a name too, so a tie goes to
 /// the row whose width matches the rows below it.
@@ -160,13 +46,21 @@ fn header_by_names<'a>(
     best(ranked, |&(rank, ..)| rank).map(|(_, candidate, at)| (candidate, at))
 }
 
+fn names_all(row: &HeadRow, schema: &Schema) -> bool {
+    let names: HashSet<_> = row.cells.iter().map(|name| name.to_lowercase()).collect();
+    schema.fields().iter().all(|field| names.contains(&field.name.to_lowercase()))
+}
+
 /// Whether a row that has a field's name is really a record, with that name as a value.
 fn is_record(rows: &[HeadRow], at: usize, options: &TextOptions) -> bool {
     let cells = &rows[at].cells;
     let is_below_records = match cells.len() {
         1 => at > MOST_TITLES,
         width => {
-            at != header::table_start(rows) && rows[..at].iter().any(|row| row.cells.len() == width)
+            let start = header::table_start(rows);
+            at != start
+                && Some(at) != header::rival(&rows[start..]).map(|rival| start + rival)
+                && rows[..at].iter().any(|row| row.cells.len() == width)
         }
     };
     let fits = |schema: &Schema| {
@@ -177,62 +71,6 @@ fn is_record(rows: &[HeadRow], at: usize, options: &TextOptions) -> bool {
             })
     };
     is_below_records || options.given_columns().is_some_and(fits)
-}
-
-fn may_separate(sign: char, header: &[u8]) -> Error {
-    Error::Data(format!(
-        "{sign:?} may separate the columns of {}; pass it as --separator, or pass --separator tab for one column",
-        quoted(header)
-    ))
-}
-
-/// Fails if the first row has one cell, and nearly every row has some sign as often as one of the first.
-fn check_for_other_separator(rows: &[HeadRow]) -> Result<()> {
-    let texts: Vec<_> = rows.iter().map(|row| String::from_utf8_lossy(&row.text)).collect();
-    // Below a title, the likely header must differ from values, and the signs of addresses do not count.
-    let titles = rows.iter().take(MOST_TITLES + 1).take_while(|row| row.width == 1).count();
-    for (above, header) in texts.iter().enumerate().take(titles) {
-        let is_usual =
-            |sign| "_.-'\"()\u{fffd}".contains(sign) || (above > 0 && " @/:+#$%&?=".contains(sign));
-        let signs: BTreeSet<_> =
-            header.chars().filter(|&sign| !sign.is_alphanumeric() && !is_usual(sign)).collect();
-        let separates = |&sign: &char| {
-            let count = header.matches(sign).count();
-            let alike = texts[above + 1..]
-                .iter()
-                .filter(|text| text.matches(sign).count() == count)
-                .count();
-            alike > 0 && alike * 5 >= (texts.len() - above - 1) * 4
-        };
-        if let Some(sign) =
-            signs.into_iter().take(64).find(separates).filter(|_| !header::is_value(header))
-        {
-            return Err(may_separate(sign, header.as_bytes()));
-        }
-    }
-    Ok(())
-}
-
-/// Picks the separator that gives the most rows one width, without the help of names.
-fn by_structure<'a>(candidates: &'a [Candidate], options: &TableOptions) -> Result<&'a Candidate> {
-    let rank = |it: &&Candidate| {
-        let has_columns =
-            it.rows.get(header::table_start(&it.rows)).is_some_and(|row| row.width > 1);
-        has_columns.then(|| (it.regular_rows(), it.rows[0].width > 1))
-    };
-    let found =
-        best(candidates.iter().filter(|it| !it.is_spaced()), rank).unwrap_or(&candidates[0]);
-    let is_one_column =
-        found.rows.get(header::table_start(&found.rows)).is_none_or(|row| row.width == 1);
-    let is_regular = |it: &&Candidate| it.is_spaced() && it.regular_rows() == it.rows.len().max(2);
-    let has_value = |row: &HeadRow| row.cells.iter().any(|cell| header::is_value(cell));
-    match candidates.iter().find(is_regular).filter(|_| is_one_column) {
-        _ if options.separator.is_some() => Ok(found),
-        Some(spaced) if spaced.rows.iter().any(has_value) => Ok(spaced),
-        // Names such as "Ana Roy" have a space too.
-        Some(spaced) => Err(may_separate(' ', &spaced.rows[0].text)),
-        None => check_for_other_separator(&found.rows).map(|()| found),
-    }
 }
 
 impl TableParser {
@@ -278,10 +116,7 @@ impl TableParser {
             }
         }
         let names = fields.iter().map(|field| field.name.clone()).collect();
-        let layout = FileLayout {
-            refused,
-            ..FileLayout::new(candidate.shape_for(fields.len(), head), names)
-        };
+        let layout = FileLayout { refused, ..candidate.layout(names, head) };
         Head { parser: Self::new(layout, options), first_record }
     }
 
@@ -291,11 +126,16 @@ impl TableParser {
         at: usize,
         options: &TextOptions,
     ) -> Head<Self> {
-        let HeadRow { offset, text, cells, .. } = &candidate.rows[at];
-        let shape = candidate.shape_for(cells.len(), head);
+        let HeadRow { offset, text, cells, width, .. } = &candidate.rows[at];
+        // Where the user vouches for the header, its empty last cells may be columns too.
+        let widths = candidate.rows[at..].iter().map(|row| row.cells.len().min(*width));
+        let mut cells = cells.clone();
+        if options.table.has_header == Some(true) {
+            cells.resize(widths.max().unwrap_or(0), String::new());
+        }
         let layout = FileLayout {
             header: Some(text.clone()),
-            ..FileLayout::new(shape, header::names(cells))
+            ..candidate.layout(header::names(&cells), head)
         };
         let parser = if cells.len() > MOST_COLUMNS {
             Err(Error::Data(format!("the table has more than {MOST_COLUMNS} columns")))
@@ -307,7 +147,7 @@ impl TableParser {
                 quoted(text)
             )))
         } else {
-            Self::new(layout.noting_totals(&candidate.rows[at..]), options)
+            Self::new(layout, options)
         };
         // An unusable header counts as a bad record, so that a header-only file fails too.
         Head { first_record: offset + u64::from(parser.is_ok()), parser }
@@ -319,7 +159,11 @@ impl TableParser {
         options: &TextOptions,
     ) -> Result<Head<Self>> {
         let candidate = by_structure(candidates, &options.table)?;
-        let start = header::table_start(&candidate.rows);
+        let mut start = header::table_start(&candidate.rows);
+        let mut rival = header::rival(&candidate.rows[start..]).map(|rival| start + rival);
+        if header::is_doubtful_start(&candidate.rows, start) {
+            (start, rival) = (0, Some(start));
+        }
         let rows = &candidate.rows[start..];
         let first = quoted(rows.first().map_or(b"", |row| &row.text));
         let advice = "name the fields with --schema, or pass --header yes or --header no";
@@ -333,8 +177,10 @@ impl TableParser {
                         .count()
                 });
                 let names = header::names(&vec![String::new(); width.unwrap_or(1)]);
-                let layout = FileLayout::new(candidate.shape_for(names.len(), head), names);
-                Ok(Head { parser: Self::new(layout, options), first_record: 0 })
+                Ok(Head {
+                    parser: Self::new(candidate.layout(names, head), options),
+                    first_record: 0,
+                })
             }
             (None, [Field { name, .. }, ..]) if header::starts_with_data(rows) => {
                 Err(Error::Data(match &name[..] {
@@ -346,6 +192,10 @@ impl TableParser {
                     ),
                 }))
             }
+            (None, _) if let Some(rival) = rival => Err(Error::Data(format!(
+                "its header may be {first} or {}; pass --header yes for the first, or name the fields with --schema",
+                quoted(&candidate.rows[rival].text)
+            ))),
             _ if rows.is_empty() => Err(Error::Data("it has no header".into())),
             _ => Ok(Self::with_header(head, candidate, start, options)),
         }
@@ -354,21 +204,33 @@ impl TableParser {
     /// `head` is the start of the file, up to a line's end.
     pub fn sniff(head: &[u8], options: &TextOptions) -> Head<Self> {
         let table = &options.table;
-        let candidates: Vec<_> = match &table.separator {
-            Some(Separator(given)) => vec![Candidate::new(head, given.as_bytes(), table)],
-            None => (SEPARATORS.into_iter())
-                .filter(|&it| it == b',' || it == b'\t' || memchr::memchr(it, head).is_some())
-                .map(|separator| Candidate::new(head, &[separator], table))
-                .collect(),
-        };
+        let candidates = Candidate::all(head, table);
         // Search with the full schema: unused fields help to find the header, but may be absent.
-        let found =
-            header_by_names(&candidates, options.given_columns().unwrap_or(options.table_schema()));
-        let is_header = |&(candidate, at): &(&Candidate, usize)| {
-            table.has_header.unwrap_or_else(|| !is_record(&candidate.rows, at, options))
+        let wanted = options.given_columns().unwrap_or(options.table_schema());
+        let found = header_by_names(&candidates, wanted);
+        let is_header = |&(candidate, at): &(&Candidate, usize)| match table.has_header {
+            // A schema with as many fields and other names renames the columns.
+            Some(true) => options.given_columns().is_none_or(|given| {
+                given.fields().len() != candidate.rows[at].cells.len()
+                    || names_all(&candidate.rows[at], given)
+            }),
+            Some(false) => false,
+            None => !is_record(&candidate.rows, at, options),
         };
         match (found.filter(is_header), options.given_columns()) {
             (Some((candidate, at)), _) => Self::with_header(head, candidate, at, options),
+            _ if let Some(row) = found.map(|(candidate, at)| &candidate.rows[at])
+                && table.has_header.is_none()
+                && wanted.fields().len() > 1
+                && names_all(row, wanted) =>
+            {
+                let why = format!(
+                    "{} names the fields, but rows above it look like records; pass --header yes to leave \
+                     those out, or --header no with a --schema",
+                    quoted(&row.text)
+                );
+                Head { parser: Err(Error::Data(why)), first_record: 0 }
+            }
             (None, Some(given)) => Self::by_position(head, &candidates, given.fields(), options),
             (None, None) => Self::without_names(head, &candidates, options)
                 .unwrap_or_else(|why| Head { parser: Err(why), first_record: 0 }),

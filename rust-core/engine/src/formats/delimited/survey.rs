@@ -9,6 +9,7 @@ use super::cells::ColumnType;
 use super::column_stats::{ColumnStats, Usage};
 use super::options::Consumer;
 use crate::formats::TextOptions;
+use crate::io::TableFacts;
 use crate::types::{Kind, ROOT, Schema};
 use crate::{Error, Result};
 
@@ -24,6 +25,9 @@ pub struct InferredTypes {
 pub struct TableSurvey {
     /// The names of the first table, which set the order of whole rows in the output.
     pub first_header: Option<Vec<String>>,
+    pub suggests_comma: bool,
+    /// A file is a job's text, in which an empty cell is a string.
+    pub keeps_empty: bool,
     pub columns: Vec<ColumnStats>,
     #[serde(skip)]
     places: BTreeMap<String, usize>,
@@ -59,10 +63,19 @@ impl TableSurvey {
 
     pub fn merge(&mut self, other: Self) {
         self.first_header = self.first_header.take().or(other.first_header);
+        self.suggests_comma |= other.suggests_comma;
+        self.keeps_empty |= other.keeps_empty;
         for column in other.columns {
             let place = self.place(&column.name);
             self.columns[place].merge(column);
         }
+    }
+
+    /// What the next job must know if it reads some of these rows.
+    pub(crate) fn facts(&self) -> TableFacts {
+        let notations = self.columns.iter().map(|it| (it.name.to_lowercase(), it.notation()));
+        let notations = notations.filter(|(_, notation)| *notation != (None, None)).collect();
+        TableFacts { suggests_comma: self.suggests_comma, keeps_empty: self.keeps_empty, notations }
     }
 
     /// The types of the columns that the job reads. It fails if one is ambiguous.
@@ -96,7 +109,7 @@ impl TableSurvey {
                 let name = &stats.name;
                 Error::Data(format!("column {name}: {why}, or declare the column with --types"))
             };
-            columns.insert(key, stats.resolve(usage).map_err(ambiguous)?);
+            columns.insert(key, stats.resolve(usage, is_exact).map_err(ambiguous)?);
         }
         Ok(InferredTypes { columns, is_exact })
     }

@@ -31,7 +31,7 @@ fn saved_tables_give_the_same_records() {
         "city\tprice\rNew York\t1.50\rcity\tprice\r007\t\r",
         "sep=|\ncity|price\nNew York|1.50\n007|\n",
         "city\u{1}price\nNew York\u{1}1.50\n007\u{1}\\N\n",
-        "Source,Made up\nUpdated,today\n\ncity,price\nNew York,1.50\n007,\n",
+        "city,price\n\nNew York,1.50\n007,\n",
         "Sales,\n,\ncity,price\nNew York,1.50\n007,\n",
     ] {
         gives("aggregate --by city --sum price", content, "007 0; New York 1.50");
@@ -39,6 +39,28 @@ fn saved_tables_give_the_same_records() {
             r#"{"city":"New York","price":{"$numberDecimal":"1.50"}}; {"city":"007","price":null}"#;
         gives(EXPORT, content, documents);
     }
+}
+
+#[test]
+fn no_row_is_taken_for_a_preamble_in_silence() {
+    let preamble = "Source,Made up\nUpdated,today\n\ncity,price\nOslo,1\nRome,2\n";
+    gives("aggregate --by city --sum price", preamble, "Oslo 1; Rome 2");
+    refuses(EXPORT, preamble, "its header may be");
+    refuses(EXPORT, "name,age,\nann,x,new\nbob,30,\ncy,41,\n", "more than 2 fields");
+    refuses(EXPORT, "name,,\nann,rome,x\nbob,oslo,y\n", "its header may be");
+    refuses(EXPORT, "comment\nfine\nnice, thanks\ngood, really\nbad, sorry\n", "its header may be");
+    gives("export --header yes", "name,\nann,x\n", r#"{"name":"ann","column2":"x"}"#);
+    gives(EXPORT, "# one, two, three\n# more\na,b\nx,y\n", r#"{"a":"x","b":"y"}"#);
+    let statement = "Account,12345\nday,n\n2026-03-01,10\n";
+    refuses("sort --by n --schema day:text,n:int", statement, "pass --header yes");
+    gives("sort --by n --schema day:text,n:int --header yes", statement, "2026-03-01 10");
+    gives("sort --by a --schema id:int,a:int,b:int --header yes", "id,n,n\n1,2,3\n", "1 2 3");
+    gives(EXPORT, "Source,x\nUpdated,2020\na,b,c\nx,y,1\n", r#"{"a":"x","b":"y","c":1}"#);
+    gives(
+        "sort --by name --format jsonl",
+        "name,code\n\nann,A1\nbob,77\ncy,B2\n",
+        r#"{"name":"ann","code":"A1"}; {"name":"bob","code":"77"}; {"name":"cy","code":"B2"}"#,
+    );
 }
 
 #[test]
@@ -101,7 +123,8 @@ fn a_table_that_could_be_misread_names_the_cause() {
         ("city,price\nOslo,\"1,200\"\n", "--decimal-mark"),
         ("city;price\nOslo;1.234\n", "--decimal-mark"),
         ("city;price\nOslo;1,5\nRome;1.5\n", "--decimal-mark"),
-        ("city,price\nOslo,1\nTotal,1\n\n", "a row of totals"),
+        ("city,price\nOslo,1\nTotal,1\n\nPrinted today,\n", "a row of totals"),
+        ("city\tprice\ttax\nOslo\t1.200\t1.000,50\n", "--decimal-mark"),
         ("city~price\nOslo, NO~1\nRome, IT~2\n", "--separator"),
         ("Sales\ncity~price\nOslo~1\n", "--separator"),
         ("c\0i\0t\0y\0,\0p\0\n\0", "UTF-8"),
@@ -110,7 +133,13 @@ fn a_table_that_could_be_misread_names_the_cause() {
     }
     refuses("sort --by v", "v\n10\n9\nN/A\n", "--null");
     refuses("sort --by v", "v\n01/02/2026\n02/01/2026\n", "--date-format");
+    refuses("sort --by v --date-format dd/MM/yyyy", "v\n03/04/2026\n03/14/2026\n", "--date-format");
+    refuses("export --types v:date --date-format dd/MM/yyyy", "v\n03/14/2026\n", "is no date");
+    refuses("export --schema k:text,v:long", "a,1\nb,2\nTotal,3\n", "a row of totals");
     refuses("sort --by v", "v\n14/03/26\n", "--date-format");
+    refuses("sort --by v", &format!("v\n{}12O\n", "9\n10\n".repeat(20)), "\"12O\" would make");
+    refuses("sort --by v", "v\n$9.50\n$80.00\n", "\"$9.50\" would make");
+    gives("sort --by v --top 1", &format!("v\n{}01234\n", "10115\n".repeat(40)), "01234");
     refuses("export --types zpi:text", "zip\n1\n", "did you mean \"zip\"?");
     refuses("aggregate --by k --sum v --decimal-mark ,", "k;v\na;1.5\n", "has a point");
 }
@@ -124,6 +153,7 @@ fn a_column_has_one_type() {
         ("1 N/A", r#""1" "N/A""#),
         ("1,200 950 3,000,000", "1200 950 3000000"),
         ("1.200,5 3", r#"{"$numberDecimal":"1200.5"} {"$numberDecimal":"3"}"#),
+        ("100.200.300 12", r#""100.200.300" "12""#),
         ("192.168.100.200", r#""192.168.100.200""#),
         (
             "14/03/2026 01/04/2026",
@@ -151,6 +181,13 @@ fn functions_agree_on_what_is_a_number() {
         "aggregate --by k --min v --max v --format jsonl",
         "k,v\na,9\na,007\na,10\n",
         r#"{"k":"a","min_v":"007","max_v":"10"}"#,
+    );
+    gives("aggregate --by k --max v", "k;v\na;900\na;12 000\na;3 400\n", "a 12000");
+    let times = r#"{"k": 1, "v": "2026-01-01T10:00:00+09:00"}|{"k": 1, "v": "2026-01-01T05:00:00Z"}|{"k": 1, "v": {"$date": 0}}"#;
+    gives(
+        "aggregate --by k --min v --max v",
+        &times.replace('|', "\n"),
+        "1 1970-01-01T00:00:00Z 2026-01-01T05:00:00Z",
     );
     gives("aggregate --by k --max v --types v:text", "k,v\na,9\na,10\n", "a 9");
     gives(
@@ -189,6 +226,25 @@ fn a_cell_that_the_sample_misses_retypes_its_whole_column() {
 {"zip":"12345","sum_v":{"$numberDecimal":"48750.0"}}
 "#;
     assert_eq!((str::from_utf8(&output).unwrap(), jobs), (expected, 3));
+}
+
+#[test]
+fn a_cell_that_the_sample_misses_may_explain_the_others() {
+    let table = |usual: &str, rare: &str| {
+        let rows = |count| format!("a\t{usual}\t{}\n", "x".repeat(200)).repeat(count);
+        format!("k\tv\tnote\n{}a\t{rare}\tx\n{}", rows(200), rows(11_000))
+    };
+    gives(
+        "aggregate --by k --sum v --types v:decimal",
+        &table("1.200", "1.234,50"),
+        "a 13441234.50",
+    );
+    gives(
+        "aggregate --by k --min v --types v:date",
+        &table("01/04/2026", "14/05/2026"),
+        "a 2026-04-01T00:00:00Z",
+    );
+    refuses("aggregate --by k --max v", &table("N/A", "9"), "--null");
 }
 
 #[test]

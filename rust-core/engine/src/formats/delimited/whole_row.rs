@@ -1,8 +1,9 @@
 //! A table's row as a document.
 
 use super::cells::CellParser;
+use super::layout::Columns;
 use super::options::Consumer;
-use super::reader::{Columns, Row};
+use super::reader::Row;
 use crate::Result;
 use crate::document::build::{Nesting, paths};
 use crate::types::{Cell, Field, Kind, Value};

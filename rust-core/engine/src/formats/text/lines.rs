@@ -23,8 +23,8 @@ pub struct Line<'a> {
     pub text: &'a [u8],
     /// Whether the line has a terminator. A last line without one may have been truncated.
     pub ended: bool,
-    /// Whether it is a table's last row that is not blank.
-    pub is_last: bool,
+    /// Whether it is among a table's last rows, where totals and footers are.
+    pub is_near_end: bool,
 }
 
 impl Lines {
@@ -32,7 +32,7 @@ impl Lines {
     #[inline(always)]
     pub fn buffered(&mut self) -> Option<Line<'_>> {
         let (offset, text, ended) = self.buffered_range()?;
-        Some(Line { offset, text: &self.buffer[text], ended, is_last: false })
+        Some(Line { offset, text: &self.buffer[text], ended, is_near_end: false })
     }
 
     /// The same as its offset, its range in the buffer, and whether it has a terminator.
@@ -108,7 +108,7 @@ impl Sample {
                 offset: *offset,
                 text,
                 ended: *ended,
-                is_last: false,
+                is_near_end: false,
             })
             .collect()
     }

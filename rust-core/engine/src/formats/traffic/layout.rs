@@ -280,7 +280,7 @@ mod tests {
             ]),
         ) {
             let (layout, text) = (Layout::new(separator, columns, check), fields.join(&char::from(separator).to_string()));
-            let line = Line { offset: 0, text: text.as_bytes(), ended: true, is_last: false };
+            let line = Line { offset: 0, text: text.as_bytes(), ended: true, is_near_end: false };
             prop_assert_eq!(layout.parse(&line), layout.parse_any(&line));
         }
     }

@@ -129,7 +129,7 @@ pub fn sniff(sample: &Sample, columns: Option<TrafficColumns>) -> Head<Layout> {
             offset: if whole { u64::MAX } else { 0 },
             text: b"",
             ended: true,
-            is_last: false,
+            is_near_end: false,
         };
         let first = first.unwrap_or(&nothing);
         return Head { parser: Err(unknown(first, columns)), first_record: first.offset };

@@ -104,7 +104,7 @@ impl OrderCheck {
         let (decimal_mark, date_format) =
             (options.table.decimal_mark, options.table.date_format.clone());
         let notation =
-            whole_rows.then_some(Notation { decimal_mark, date_format, has_semicolons: false });
+            whole_rows.then_some(Notation { decimal_mark, date_format, suggests_comma: false });
         let grouped = pipeline.functions.is_some();
         Ok(Some(Self {
             key,

@@ -79,10 +79,6 @@ impl Functions {
         Self { all, counters, others, only_adds }
     }
 
-    pub fn all(&self) -> &[Function] {
-        &self.all
-    }
-
     /// Appends the state of a group that has this one record.
     #[inline(always)]
     pub fn start(&self, values: &[Value], state: &mut Vec<u8>) {

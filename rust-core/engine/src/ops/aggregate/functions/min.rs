@@ -7,7 +7,7 @@ use crate::Result;
 use crate::ops::sort::merge::damaged;
 use crate::row::{Column, tagged};
 use crate::types::convert::convert;
-use crate::types::{Cell, Kind, Value, numeral};
+use crate::types::{Cell, Kind, Value, date, numeral};
 
 pub const DEFINITION: Definition = Definition {
     name: "min",
@@ -18,12 +18,15 @@ pub const DEFINITION: Definition = Definition {
     finish: |state| tagged::read(state).ok_or_else(damaged),
 };
 
-/// A string of any type of field as `sum` reads it: a number if it is one, and null if it is blank.
+/// What a string compares as: null if it is blank, and a number or a date in ISO 8601 if it spells one.
 #[inline]
-fn as_summed(value: Value) -> Value {
+fn as_compared(value: Value) -> Value {
     let Value::Str(text) = value else { return value };
     match text.trim_ascii() {
         [] => Value::Null,
+        [_, _, _, _, b'-', ..] if let Some(date) = date::parse_unambiguous(text) => {
+            Value::Bson(bson::DateTime::from_millis(date.millis).into())
+        }
         [b'0'..=b'9' | b'-' | b'+' | b'.', ..] => str::from_utf8(text)
             .ok()
             .and_then(|text| convert(Kind::Number, false, text.into()).ok())
@@ -46,7 +49,7 @@ pub fn keep<const ORDER: i8>(kind: Kind, a: &mut &[u8], b: &mut &[u8], out: &mut
     let (old_state, new_state) = (*a, *b);
     let (old, new) = tagged::read(a).zip(tagged::read(b)).ok_or_else(damaged)?;
     let (old_state, new_state) = (&old_state[..old_state.len() - a.len()], &new_state[..new_state.len() - b.len()]);
-    let [old, new] = [old, new].map(|value| if kind == Kind::Any { as_summed(value) } else { value });
+    let [old, new] = [old, new].map(|value| if kind == Kind::Any { as_compared(value) } else { value });
     let order = match (old.is_null(), new.is_null()) {
         (true, false) => ORDER,
         (false, true) => -ORDER,

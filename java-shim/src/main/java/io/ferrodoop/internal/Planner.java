@@ -67,9 +67,9 @@ public final class Planner {
     }
   }
 
-  /** The names of the empty files that describe a stage's output. */
-  public static String[] receiptNames(Stage stage, long[] partSizes) throws IOException {
-    return receipt(stage.plan(), partSizes);
+  /** The names of the empty files that describe a stage's output, given those that its tasks have left. */
+  public static String[] receiptNames(Stage stage, long[] partSizes, String[] marks) throws IOException {
+    return receipt(stage.plan(), partSizes, marks);
   }
 
   /** Refuses a collection that the job could not write to. */
@@ -125,7 +125,7 @@ public final class Planner {
 
   private static native Object describe(byte[] plan) throws IOException;
 
-  private static native String[] receipt(byte[] plan, long[] sizes) throws IOException;
+  private static native String[] receipt(byte[] plan, long[] sizes, String[] marks) throws IOException;
 
   private static native void prepare(byte[] plan, Object settings) throws IOException;
 

@@ -8,6 +8,7 @@ import io.ferrodoop.internal.mapreduce.LocalFailure;
 import io.ferrodoop.internal.mapreduce.RejectedFile;
 import io.ferrodoop.internal.mapreduce.TaskHost;
 import java.io.IOException;
+import java.util.List;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -24,6 +25,9 @@ import org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter;
 final class WholeCommitter extends FileOutputCommitter {
   /** The folder of the stage before, whose bad records join those of this one. */
   static final String EARLIER_OUTPUT = Settings.INTERNAL + "earlier_output";
+
+  /** Starts the names of the empty files by which reducers say what types a column has. */
+  private static final String COLUMN_MARK = "_column-";
 
   private final Path out;
 
@@ -103,12 +107,21 @@ final class WholeCommitter extends FileOutputCommitter {
   }
 
   private void leaveReceipt(FileSystem fs, Stage stage) throws IOException {
+    List<FileStatus> files = Stream.of(fs.listStatus(getOutputPath())).sorted().toList();
     long[] sizes =
-        Stream.of(fs.listStatus(getOutputPath(), file -> file.getName().startsWith("part-")))
-            .sorted()
+        files.stream()
+            .filter(file -> file.getPath().getName().startsWith("part-"))
             .mapToLong(FileStatus::getLen)
             .toArray();
-    for (String name : Planner.receiptNames(stage, sizes)) {
+    String[] marks =
+        files.stream()
+            .map(file -> file.getPath().getName())
+            .filter(name -> name.startsWith(COLUMN_MARK))
+            .toArray(String[]::new);
+    for (String mark : marks) {
+      fs.delete(new Path(getOutputPath(), mark), false);
+    }
+    for (String name : Planner.receiptNames(stage, sizes, marks)) {
       fs.create(new Path(getOutputPath(), name)).close();
     }
   }

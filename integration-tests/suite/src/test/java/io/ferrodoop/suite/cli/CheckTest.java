@@ -175,7 +175,7 @@ class CheckTest {
   void passesParquetWhoseKeysHaveMixedTypes(String type) throws Exception {
     String scalars = "{\"a\": {\"$not\": {\"$type\": [\"object\", \"array\"]}}}";
     for (String command : List.of("aggregate --by a --count", "sort --by a:desc")) {
-      String[] options = {"--query", scalars, "-Dferrodoop.parquet.schema=a:" + type};
+      String[] options = {"--query", scalars, "--on-misfit=overflow", "-Dferrodoop.parquet.schema=a:" + type};
       Path out = Cli.job(command + " --reducers 3 --format parquet", collection, options);
       assertThat(Cli.out("check", out)).contains("3 parts", "in order by a");
     }
@@ -190,7 +190,7 @@ class CheckTest {
       })
   void passesParquetWhoseKeyHasTwoPlaces(String key, String documents) throws Exception {
     Path in = Cli.file("a.json", documents.replace(' ', '\n'));
-    assertThat(Cli.out("check", Cli.job("sort --format parquet --by " + key, in)))
+    assertThat(Cli.out("check", Cli.job("sort --format parquet --on-misfit overflow --by " + key, in)))
         .contains("in order by " + key);
   }
 
@@ -205,7 +205,8 @@ class CheckTest {
     Path out = Cli.job("sort --by n --format parquet", collection);
     Path receipt = Cluster.hdfs().globStatus(new Path(out, "_RECEIPT0*"))[0].getPath();
     Cluster.hdfs().rename(receipt, new Path(out, receipt.getName().replace("~by~n", "~by~age")));
-    Cli.run("check", out).fails(1, "row 91", "belongs before");
+    // From row 91 on, the ages could still have been strings, up to "9".
+    Cli.run("check", out).fails(1, "row 101", "belongs before");
   }
 
   @ParameterizedTest

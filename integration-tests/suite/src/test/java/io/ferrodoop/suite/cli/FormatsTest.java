@@ -162,9 +162,9 @@ class FormatsTest {
   void parquetShowsAllItsColumns() throws Exception {
     Path out = Cli.job("flow-sum --format parquet", logs);
     assertThat(Cli.out("cat", out))
-        .isEqualTo(Traffic.text(Traffic.sums(LINES)).replace("\n", "\t\\N\n"));
+        .isEqualTo(Traffic.text(Traffic.sums(LINES)));
     assertThat(Cli.out("head", "--table", out).lines().findFirst().orElseThrow().trim().split(" +"))
-        .containsExactly("phone", "up", "down", "total", "_overflow");
+        .containsExactly("phone", "up", "down", "total");
   }
 
   @Test

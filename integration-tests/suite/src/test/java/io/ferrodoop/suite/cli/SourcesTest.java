@@ -118,7 +118,7 @@ class SourcesTest {
     Path file = Cli.file("a.jsonl", document);
     String fields = Cli.out("schema", file).trim();
     assertThat(Cli.json("cat", Cli.job("export", file, "--schema", fields)))
-        .containsExactly(new Document("a,b", 1).append("c:d.q\"t", 2).append(" e", 3));
+        .containsExactly(Document.parse(document));
   }
 
   @Test

@@ -75,7 +75,7 @@ class MessagesTest {
     String lines = "{'k':1,'v':1}\n{'k':2,'v':1}\n{'k':'misfit','v':1}\n{'k':3,'v':'no number'}\n";
     Path in = Files.writeString(folder.resolve("in.jsonl"), lines.replace('\'', '"'));
     String command =
-        "aggregate --by k --sum v --order-by sum_v --format parquet --on-misfit reject";
+        "aggregate --by k --sum v --order-by sum_v --format parquet -D ferrodoop.parquet.schema=k:int";
     Run.local(command.split(" "), "--on-bad-record=skip", in, folder.resolve("out")).succeeds();
     Run shown = Run.withoutCluster("dist/ferrodoop", "cat", folder.resolve("out/_rejected"));
     assertThat(shown.succeeds().out()).hasLineCount(2).contains("misfit", "no number");

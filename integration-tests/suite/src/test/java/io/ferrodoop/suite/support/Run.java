@@ -20,6 +20,8 @@ public record Run(int status, String out, String err) {
   public static final Path JAR = ROOT.resolve("dist/ferrodoop.jar");
   public static final Path DATA = ROOT.resolve("integration-tests/data");
 
+  private static Path classArchive;
+
   /** A command that is still running. */
   public record Started(Process process, Path outFile, Path errFile) {
     public String errSoFar() throws IOException {
@@ -61,17 +63,29 @@ public record Run(int status, String out, String err) {
     return start(Map.of(), command).finish();
   }
 
-  /** Runs a command without them, and with JNI's checks on. */
-  public static Run withoutCluster(Object... command) throws IOException, InterruptedException {
-    return start(
-            Map.of(
-                "HADOOP_CONF_DIR", "", "HADOOP_CLIENT_OPTS", "-Xcheck:jni -XX:TieredStopAtLevel=1"),
-            command)
-        .finish();
+  private static Run onThisMachine(String javaOptions, Object... command)
+      throws IOException, InterruptedException {
+    String options = "-Xcheck:jni -XX:TieredStopAtLevel=1 -XX:+UseSerialGC " + javaOptions;
+    return start(Map.of("HADOOP_CONF_DIR", "", "HADOOP_CLIENT_OPTS", options), command).finish();
   }
 
+  /** Runs a command without them, and with JNI's checks on. */
+  public static Run withoutCluster(Object... command) throws IOException, InterruptedException {
+    return onThisMachine("", command);
+  }
+
+  /** The first run archives Hadoop's classes, which makes each later one start sooner. */
   public static Run local(Object... arguments) throws IOException, InterruptedException {
-    return withoutCluster("scripts/hadoop", "jar", JAR, arguments);
+    Object[] hadoop = {"scripts/hadoop", "jar", JAR};
+    synchronized (Run.class) {
+      if (classArchive == null) {
+        Path folder = Files.createTempDirectory(ROOT.resolve("target"), "classes");
+        classArchive = folder.resolve("hadoop.jsa");
+        Object[] job = {"flow", DATA.resolve("flow/same"), folder.resolve("out")};
+        onThisMachine("-XX:ArchiveClassesAtExit=" + ROOT.relativize(classArchive), hadoop, job);
+      }
+    }
+    return onThisMachine("-XX:SharedArchiveFile=" + ROOT.relativize(classArchive), hadoop, arguments);
   }
 
   public static Run yarn(Object... arguments) throws IOException, InterruptedException {

@@ -72,7 +72,7 @@ class LookAlikesTest extends Standalone {
     Path out = folder.resolve("out");
     Run.local("sort", "--by", "k", "--format", "parquet", table, out).succeeds();
     assertThat(Run.withoutCluster("dist/ferrodoop", "cat", "--json", out).succeeds().out())
-        .isEqualTo("{\"a\uffffb\":\"x\",\"k\":\"y\",\"_overflow\":null}\n");
+        .isEqualTo("{\"a\uffffb\":\"x\",\"k\":\"y\"}\n");
   }
 
   @Test
@@ -111,7 +111,7 @@ class LookAlikesTest extends Standalone {
     Run.local("export", "--format", "parquet", "--schema", "id:uuid, tags:list<int>", table, out)
         .succeeds();
     assertThat(Run.withoutCluster("dist/ferrodoop", "cat", "--json", out).succeeds().out())
-        .isEqualTo("{\"id\":\"" + id + "\",\"tags\":[1,2],\"_overflow\":null}\n");
+        .isEqualTo("{\"id\":\"" + id + "\",\"tags\":[1,2]}\n");
   }
 
   @Test
@@ -123,7 +123,7 @@ class LookAlikesTest extends Standalone {
         .succeeds();
     assertThat(Run.withoutCluster("dist/ferrodoop", "cat", "--json", out).succeeds().out().lines())
         .containsExactly(
-            "{\"zip\":\"75001\",\"born\":{\"$date\":\"1990-03-14T00:00:00Z\"},\"_overflow\":null}",
-            "{\"zip\":\"08001\",\"born\":{\"$date\":\"2001-12-01T00:00:00Z\"},\"_overflow\":null}");
+            "{\"zip\":\"75001\",\"born\":{\"$date\":\"1990-03-14T00:00:00Z\"}}",
+            "{\"zip\":\"08001\",\"born\":{\"$date\":\"2001-12-01T00:00:00Z\"}}");
   }
 }

@@ -128,7 +128,7 @@ class TargetsTest extends Standalone {
   @Test
   void columnsThatNoDocumentOrKeyCouldHoldAreRefusedBeforeAnythingIsMade() throws Exception {
     Path in = Files.writeString(folder.resolve("in.jsonl"), "{\"a\": {\"b\": 1}, \"count\": 2}\n");
-    Run.local("aggregate", "--by", "a.b", "--count", "--mode=replace", "--key=a.b", in, uri("c"))
+    Run.local("aggregate", "--by", "a,a.b", "--count", "--mode=replace", "--key=a.b", in, uri("c"))
         .fails(2, "a.b has a dot in its name");
     Run.local("aggregate", "--by", "count", "--count", in, uri("c"))
         .fails(2, "two columns named count");

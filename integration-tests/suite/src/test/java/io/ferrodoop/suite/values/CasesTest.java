@@ -10,6 +10,7 @@ import io.ferrodoop.suite.support.Spark;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.bson.Document;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -154,6 +155,43 @@ class CasesTest {
             Files.readAllLines(VALUES.resolve("awkward-strings.jsonl")).stream()
                 .map(line -> Document.parse(line).append("count", 1L))
                 .toList());
+  }
+
+  /** Each {@code k} is a value whose text could be taken for another. */
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          null; '1.10'; '1.1'; '10115'
+          true; false
+          {$oid: '012345678901234567890123'}
+          {$date: '2026-03-01T00:00:00Z'}
+          {a: 'line\\nend'}
+          """)
+  void aJobsTextKeepsTheTypesOfItsValues(String values) throws Exception {
+    List<Document> documents =
+        Stream.of(values.split("; ", -1)).map(value -> Document.parse("{k: " + value + "}")).toList();
+    Path in = Files.write(folder.resolve("in"), documents.stream().map(Document::toJson).toList());
+    Run.local("aggregate", "--by", "k", "--reducers", 2, in, out()).succeeds();
+    assertThat(Folders.names(out())).allMatch(name -> name.matches("_SUCCESS|_RECEIPT.*|part-.*"));
+    Run.local("export", out(), folder.resolve("again")).succeeds();
+    assertThat(lines(folder.resolve("again")))
+        .map(Document::parse)
+        .containsExactlyInAnyOrderElementsOf(documents);
+  }
+
+  @Test
+  void sortedRowsKeepWhatTheirTableSaidAboutThem() throws Exception {
+    String table = "day;v;tag\n01/04/2026;1.200;1.10\n02/04/2026;NA;1.1\n14/03/2026;1,5;x\n";
+    Path in = Files.writeString(folder.resolve("in"), table);
+    Run.local("sort", "--by", "day:desc", "--top", 2, "--null", "NA", in, out()).succeeds();
+    assertThat(lines(out())).containsExactly("02/04/2026\t\\N\t1.1", "01/04/2026\t1.200\t1.10");
+    Run.withoutCluster("dist/ferrodoop", "check", out()).succeeds();
+    Path again = folder.resolve("again");
+    Run.local("aggregate", "--by", "tag", "--sum", "v", "--max", "day", out(), again).succeeds();
+    assertThat(lines(again)).containsExactly("1.1\t0\t2026-04-02", "1.10\t1200\t2026-04-01");
   }
 
   @ParameterizedTest

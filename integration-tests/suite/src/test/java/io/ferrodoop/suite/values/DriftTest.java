@@ -72,6 +72,8 @@ class DriftTest {
     } else if (original instanceof Date date) {
       assertThat(type.equals("VARCHAR") ? Instant.parse(text).toEpochMilli() : Long.parseLong(text))
           .isEqualTo(date.toInstant().toEpochMilli());
+    } else if (original instanceof Double number) {
+      assertThat(Double.parseDouble(text)).isEqualTo(number);
     } else if (original instanceof Number || !type.matches("VARCHAR|BOOLEAN")) {
       assertThat(original.toString()).doesNotMatch("0\\d.*");
       assertThat(new BigDecimal(text)).isEqualByComparingTo(original.toString());
