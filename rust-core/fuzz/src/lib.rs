@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use ferrodoop_engine::base::{OnBadRecord, Report};
 use ferrodoop_engine::exec::TaskContext;
-use ferrodoop_engine::frontend::command::{self, CommandLine};
 use ferrodoop_engine::io::{Chunk, Destination, Files, Input, OutputFile};
 use ferrodoop_engine::plan::{self, Job, JobPlan, Settings, Splits, Stage};
 use ferrodoop_engine::types::Schema;
@@ -93,14 +92,9 @@ pub fn job(choice: u8) -> Result<Stage> {
 }
 
 /// Runs `export` over one file, and returns the number of records that it has written.
-fn export(arguments: &[&str], table: &[u8]) -> Result<u64> {
-    let line = ["export"].iter().chain(arguments).chain(&["in", "out"]);
-    let line: Vec<_> = line.map(|&word| word.into()).collect();
-    let CommandLine::Run(run) = command::parse(&line)? else {
-        return Err(Error::Usage("help".into()));
-    };
-    let settings = Settings::new(run.settings.0.clone())?;
-    let mut stage = run.plan(&settings, 1)?.stages.remove(0);
+fn export(pairs: &[(&str, &str)], table: &[u8]) -> Result<u64> {
+    let settings = Settings::new(pairs.iter().copied())?;
+    let mut stage = JobPlan::new(Job::Export, None, false, &settings, 1)?.stages.remove(0);
     let chunks = vec![Chunk { path: "in".into(), start: 0, length: table.len() as u64 }];
     let split = Splits { files: Arc::new(Memory(table.into())), chunks, ranges: Vec::new() };
     stage.complete(split.clone(), 1, &settings.endpoints)?;
@@ -111,16 +105,24 @@ fn export(arguments: &[&str], table: &[u8]) -> Result<u64> {
 
 /// Reads the lines of the text as one column: with a declared type, and then with the type that is
 /// inferred, which must hold every cell unless it is refused as ambiguous.
-pub fn column(options: &[&str], declared: &str, cells: &str) {
+pub fn column(setting: Option<(&str, &str)>, declared: &str, cells: &str) {
     let cells: Vec<_> = cells.split(['\n', '\r', '\t']).collect();
     let table: String = cells.iter().map(|cell| format!("x\t{cell}\n")).collect();
-    let options = [options, &["--separator", "tab", "--quote", "none", "--header", "no"]].concat();
-    let run = |more: &[&str]| export(&[&options, more].concat(), table.as_bytes());
-    let _ = run(&["--types", &format!("column2:{declared}")]);
-    match run(&[]) {
+    let syntax = [
+        ("ferrodoop.table.separator", "tab"),
+        ("ferrodoop.table.quote", "none"),
+        ("ferrodoop.table.header", "false"),
+    ];
+    let run = |types| {
+        let pairs: Vec<_> = syntax.into_iter().chain(setting).chain(types).collect();
+        export(&pairs, table.as_bytes())
+    };
+    let types = format!("column2:{declared}");
+    let _ = run(Some(("ferrodoop.types", &types[..])));
+    match run(None) {
         Ok(rows) => assert_eq!(rows, cells.len() as u64),
         Err(Error::Usage(_)) => {}
-        Err(why) => assert!(why.to_string().contains("two ways"), "{why}"),
+        Err(why) => assert!(why.to_string().starts_with("column column2: "), "{why}"),
     }
 }
 

@@ -4,8 +4,8 @@
 libfuzzer_sys::fuzz_target!(|input: &str| {
     match input.split_once('|') {
         Some((pattern, cells)) => {
-            ferrodoop_fuzz::column(&["--date-format", pattern], "date", cells)
+            ferrodoop_fuzz::column(Some(("ferrodoop.table.date_format", pattern)), "date", cells)
         }
-        None => ferrodoop_fuzz::column(&[], "date", input),
+        None => ferrodoop_fuzz::column(None, "date", input),
     }
 });

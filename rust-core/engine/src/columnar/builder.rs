@@ -16,6 +16,7 @@ use bson::{RawBsonRef as Bson, RawDocument};
 use super::{MAX_MILLIS, MAX_SCALE, is_timestamp};
 use crate::base::error::quoted;
 use crate::base::fast;
+use crate::document::build::build_document;
 use crate::document::elements::{Element, Elements};
 use crate::document::json::{self, Form};
 use crate::document::{self, tag};
@@ -362,8 +363,8 @@ impl ColumnBuilder {
                 column.push_null();
                 continue;
             };
-            let mut alone = bson::RawDocumentBuf::new();
-            document::build::append(&mut alone, &field.name, Kind::Any, Value::Bson(value))?;
+            let alone =
+                build_document([(&field.name[..], Kind::Any, Value::Bson(value))].into_iter())?;
             Elements::of(&alone)
                 .try_for_each(|it| Self::push_field(column, &it?, &mut rest, state))?;
         }

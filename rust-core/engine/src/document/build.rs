@@ -3,11 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use bson::raw::CStr;
-use bson::{RawBsonRef as Bson, RawDocument, RawDocumentBuf};
+use bson::{RawBsonRef as Bson, RawDocumentBuf};
 
+use super::{close, tag};
+use crate::base::fast;
 use crate::types::data_type::MAX_NESTING;
 use crate::types::{Field, Kind, Value};
 use crate::{Error, Result};
+
+/// Room for most rows, which saves growing their buffers.
+const USUAL_BYTES: usize = 256;
 
 /// Each value with its field's name and kind.
 pub(crate) fn named<'a>(
@@ -17,27 +22,38 @@ pub(crate) fn named<'a>(
     fields.iter().zip(values).map(|(field, &value)| (&field.name[..], field.kind, value))
 }
 
+/// Appends a value as an element of a document.
 #[inline]
-pub(crate) fn append(
-    document: &mut RawDocumentBuf,
-    name: &str,
-    kind: Kind,
-    value: Value,
-) -> Result<()> {
+pub(crate) fn append(name: &str, kind: Kind, value: Value, out: &mut Vec<u8>) -> Result<()> {
     let key: &CStr = name.try_into()?;
+    let mut put = |tag: u8, body: &[u8]| {
+        out.push(tag);
+        fast::append(out, name.as_bytes());
+        out.push(0);
+        out.extend_from_slice(body);
+    };
     match value {
-        Value::Null => document.append(key, Bson::Null),
-        Value::Int(number) if kind == Kind::Int => document.append(key, number as i32),
-        Value::Int(number) => document.append(key, number),
+        Value::Null => put(tag::NULL, &[]),
+        Value::Int(number) if kind == Kind::Int => put(tag::INT, &(number as i32).to_le_bytes()),
+        Value::Int(number) => put(tag::LONG, &number.to_le_bytes()),
         Value::Str(text) => {
             let text = kind.to_utf8(text);
-            document.append(
-                key,
-                str::from_utf8(&text)
-                    .map_err(|_| Error::Data(format!("field {name}: it is not UTF-8")))?,
-            );
+            if !text.is_ascii() && str::from_utf8(&text).is_err() {
+                return Err(Error::Data(format!("field {name}: it is not UTF-8")));
+            }
+            put(tag::STRING, &(text.len() as u32 + 1).to_le_bytes());
+            fast::append(out, &text);
+            out.push(0);
         }
-        Value::Bson(value) => document.append(key, value),
+        Value::Bson(Bson::Double(number)) => put(tag::DOUBLE, &number.to_le_bytes()),
+        Value::Bson(Bson::Decimal128(number)) => put(tag::DECIMAL, &number.bytes()),
+        Value::Bson(Bson::DateTime(date)) => put(tag::DATE, &date.timestamp_millis().to_le_bytes()),
+        Value::Bson(Bson::Document(inner)) => put(tag::DOCUMENT, inner.as_bytes()),
+        Value::Bson(other) => {
+            let mut alone = RawDocumentBuf::new();
+            alone.append(key, other);
+            out.extend_from_slice(&alone.as_bytes()[4..alone.as_bytes().len() - 1]);
+        }
     }
     Ok(())
 }
@@ -46,11 +62,13 @@ pub(crate) fn append(
 pub(crate) fn build_document<'a>(
     fields: impl Iterator<Item = (&'a str, Kind, Value<'a>)>,
 ) -> Result<RawDocumentBuf> {
-    let mut document = RawDocumentBuf::new();
+    let mut out = Vec::with_capacity(USUAL_BYTES);
+    out.extend([0; 4]);
     for (name, kind, value) in fields {
-        append(&mut document, name, kind, value)?;
+        append(name, kind, value, &mut out)?;
     }
-    Ok(document)
+    close(0, &mut out);
+    Ok(RawDocumentBuf::from_bytes(out)?)
 }
 
 /// The shape of the documents that rows become, in which a dotted name makes a nested field.
@@ -106,22 +124,33 @@ impl Nesting {
         Self(members)
     }
 
-    /// The document of the row whose values `value` gives by their indexes.
-    pub fn build<'a>(&self, value: &impl Fn(usize) -> (Kind, Value<'a>)) -> Result<RawDocumentBuf> {
-        let mut document = RawDocumentBuf::new();
+    /// Appends a row's document. `element` gets each value's index and name, and [`append`]s it.
+    pub fn write(
+        &self,
+        element: &mut impl FnMut(usize, &str, &mut Vec<u8>) -> Result<()>,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let start = out.len();
+        out.extend([0; 4]);
         for (name, member) in &self.0 {
             match member {
-                Member::Value(index) => {
-                    let (kind, value) = value(*index);
-                    append(&mut document, name, kind, value)?;
-                }
+                Member::Value(index) => element(*index, name, out)?,
                 Member::Document(inner) => {
-                    let inner: &RawDocument = &inner.build(value)?;
-                    append(&mut document, name, Kind::Bson, Value::Bson(inner.into()))?;
+                    <&CStr>::try_from(&name[..])?;
+                    out.extend([tag::DOCUMENT].into_iter().chain(name.bytes()).chain([0]));
+                    inner.write(element, out)?;
                 }
             }
         }
-        Ok(document)
+        close(start, out);
+        Ok(())
+    }
+
+    /// The document of a row with these fields.
+    pub fn build(&self, fields: &[Field], row: &[Value]) -> Result<RawDocumentBuf> {
+        let mut out = Vec::with_capacity(USUAL_BYTES);
+        self.write(&mut |at, name, out| append(name, fields[at].kind, row[at], out), &mut out)?;
+        Ok(RawDocumentBuf::from_bytes(out)?)
     }
 }
 
@@ -133,7 +162,8 @@ mod tests {
     fn dotted_names_nest_unless_that_would_lose_one() {
         let names = ["a.b", "c", "a.d.e", "c.f", "No.", "Avg. price", "_id.x"];
         let nesting = Nesting::new(&paths(&names, Some("_id")));
-        let built = nesting.build(&|index| (Kind::Int, Value::Int(index as i64))).unwrap();
+        let row: Vec<_> = (0..7).map(Value::Int).collect();
+        let built = nesting.build(&names.map(|name| Field::new(name, Kind::Int)), &row).unwrap();
         let expected = bson::rawdoc! {
             "a": { "b": 0, "d": { "e": 2 } }, "c": 1, "c.f": 3, "No.": 4, "Avg. price": 5, "_id.x": 6,
         };

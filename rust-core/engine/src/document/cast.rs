@@ -1,6 +1,6 @@
 //! Gives some fields of a document other types, and keeps the rest as they are.
 
-use bson::{RawDocument, RawDocumentBuf};
+use bson::RawDocument;
 
 use super::build::append;
 use super::close;
@@ -28,10 +28,8 @@ fn cast_below(document: &RawDocument, fields: &[(&str, &Field)], out: &mut Vec<u
         let element = element?;
         if let Some((name, field)) = fields.iter().find(|(path, _)| path.as_bytes() == element.name)
         {
-            let mut alone = RawDocumentBuf::new();
             let converted = field.convert(element.value()?).map_err(|why| field.name_in(why))?;
-            append(&mut alone, name, field.kind, field.accept(converted.value())?)?;
-            out.extend_from_slice(&alone.as_bytes()[4..alone.as_bytes().len() - 1]);
+            append(name, field.kind, field.accept(converted.value())?, out)?;
             continue;
         }
         let length = element.name.len();

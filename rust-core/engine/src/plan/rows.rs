@@ -203,7 +203,7 @@ impl Pipeline {
         {
             return Ok(Cow::Borrowed(document));
         }
-        let mut document = self.nesting.build(&|at| (self.output.fields()[at].kind, row[at]))?;
+        let mut document = self.nesting.build(self.output.fields(), row)?;
         if self.id_columns > 0 {
             let id = build_document(named(self.output.fields(), row).take(self.id_columns))?;
             document = with_id(id, &document)?;

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use serde::{Deserialize, Serialize};
 
@@ -45,19 +45,34 @@ pub struct Spelled {
 }
 
 impl Spelled {
+    #[inline]
     fn new(day: Date, time: Option<Time>, offset_seconds: i32) -> Self {
-        let local = day.to_datetime(time.unwrap_or_default());
-        let since = local.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0));
-        let nanos = i64::from(since.subsec_nanos());
+        let of_day = time.unwrap_or_default();
+        let [hour, minute, second] =
+            [of_day.hour(), of_day.minute(), of_day.second()].map(i64::from);
+        let seconds = ((days_since_1970(day) * 24 + hour) * 60 + minute) * 60 + second;
         Self {
             day,
-            millis: (since.as_secs() - i64::from(offset_seconds)) * 1000
-                + nanos.div_euclid(1_000_000),
+            millis: (seconds - i64::from(offset_seconds)) * 1000 + i64::from(of_day.millisecond()),
             has_time: time.is_some(),
-            is_finer: nanos % 1_000_000 != 0,
+            is_finer: of_day.subsec_nanosecond() % 1_000_000 != 0,
             has_short_year: false,
         }
     }
+}
+
+#[inline]
+fn days_since_1970(day: Date) -> i64 {
+    let leap_days = |year: i64| year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
+    let year = i64::from(day.year());
+    (year - 1970) * 365 + leap_days(year - 1) - leap_days(1969) + i64::from(day.day_of_year()) - 1
+}
+
+/// The commonest spelling, `2026-03-14`.
+#[inline]
+pub fn iso_day(text: &[u8]) -> Option<Date> {
+    let [a, b, c, d, b'-', e, f, b'-', g, h] = *text else { return None };
+    Date::new(number(&[a, b, c, d])? as i16, small(&[e, f])?, small(&[g, h])?).ok()
 }
 
 /// The text that is left to parse.
@@ -177,7 +192,10 @@ fn month_named(word: &[u8]) -> Option<i8> {
 /// A time such as `9:30`, `09:30:15.25 PM` or `09:30+01:00` may follow.
 pub fn parse(text: &[u8], order: DateOrder) -> Option<Spelled> {
     let mut scanner = Scanner(text);
-    let (day, has_short_year) = scanner.day(order)?;
+    let (day, has_short_year) = match text.get(..10).and_then(iso_day) {
+        Some(day) => scanner.0.split_off(..10).map(|_| (day, false))?,
+        None => scanner.day(order)?,
+    };
     let (mut time, mut offset) = (None, 0);
     if [" ", "T", ", "].into_iter().any(|gap| scanner.accept(gap)) {
         (time, offset) = (Some(scanner.time()?), scanner.zone()?);
@@ -187,7 +205,10 @@ pub fn parse(text: &[u8], order: DateOrder) -> Option<Spelled> {
 
 /// The same for a date that has only one reading.
 pub fn parse_unambiguous(text: &[u8]) -> Option<Spelled> {
-    let found = match (parse(text, DateOrder::DayFirst), parse(text, DateOrder::MonthFirst)) {
+    let day_first = parse(text, DateOrder::DayFirst);
+    let starts_with_year = text.get(..4).and_then(number).is_some();
+    let month_first = if starts_with_year { day_first } else { parse(text, DateOrder::MonthFirst) };
+    let found = match (day_first, month_first) {
         (Some(a), Some(b)) if a != b => None,
         (a, b) => a.or(b),
     };
@@ -298,6 +319,16 @@ mod tests {
         let [last, early] = ["9999-12-31 23:59:59", "1969-12-31T23:59:59.9995Z"]
             .map(|text| parse_unambiguous(text.as_bytes()).unwrap());
         assert_eq!((last.millis, early.millis, early.is_finer), (253_402_300_799_000, -1, true));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::seeded(2000))]
+
+        #[test]
+        fn any_instant_is_read_as_the_bson_library_writes_it(millis in -62_167_219_200_000_i64..253_402_300_800_000) {
+            let text = bson::DateTime::from_millis(millis).try_to_rfc3339_string().unwrap();
+            proptest::prop_assert_eq!(parse_unambiguous(text.as_bytes()).unwrap().millis, millis);
+        }
     }
 
     #[test]

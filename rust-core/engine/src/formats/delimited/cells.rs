@@ -53,6 +53,7 @@ enum Common {
     Integer,
     Decimal,
     Text,
+    DayAsText,
     None,
 }
 
@@ -117,6 +118,9 @@ impl CellParser {
                 Common::Decimal
             }
             Reading::Text | Reading::Declared(Type::Plain(Kind::Text)) => Common::Text,
+            Reading::Day if rules.days_as_text && rules.notation.date_format.is_none() => {
+                Common::DayAsText
+            }
             _ => Common::None,
         };
         let is_string = common == Common::Text || field.kind == Kind::String;
@@ -141,7 +145,7 @@ impl CellParser {
         }
     }
 
-    /// The commonest cells, which need no copy: null, a plain number, or ASCII text.
+    /// The commonest cells, which need no copy: null, a plain number, a day, or ASCII text.
     #[inline(always)]
     pub fn parse_common<'a>(&self, cell: Option<&'a [u8]>) -> Option<Value<'a>> {
         let Some(text) = cell.filter(|text| !(text.is_empty() && self.empty_is_null)) else {
@@ -156,6 +160,7 @@ impl CellParser {
                 .filter(|plain| plain.coefficient != 0 || text[0] != b'-')
                 .and_then(Decimal::to_bson)
                 .map(|number| Value::Bson(number.into())),
+            Common::DayAsText => date::iso_day(text).map(|_| Value::Str(text)),
             Common::None => None,
         }
     }
@@ -285,14 +290,6 @@ impl CellParser {
                 text,
                 "can be read in two ways; say which sign starts a fraction with --decimal-mark",
             )),
-        }
-    }
-
-    #[inline(always)]
-    pub fn parse<'a>(&self, cell: Option<&'a [u8]>) -> Result<Cell<'a>> {
-        match self.parse_common(cell) {
-            Some(value) => Ok(Cell::Plain(value)),
-            None => self.parse_other(cell.unwrap_or_default()),
         }
     }
 }

@@ -280,7 +280,7 @@ impl TableParser {
                 );
                 values[*at] = Value::Str(whole);
             }
-            (Purpose::Document(at, document), _) => others.push((*at, document.build(&row)?)),
+            (Purpose::Document(at, document), _) => values[*at] = document.write(&row, whole)?,
             _ => {}
         }
         for (at, cell) in &others {

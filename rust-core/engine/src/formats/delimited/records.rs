@@ -2,6 +2,7 @@
 
 use super::syntax::{Fault, Syntax};
 use crate::Result;
+use crate::base::fast;
 use crate::formats::text::lines::{Line, Lines};
 
 /// A quote that does not close within this many bytes is taken for an unclosed one.
@@ -37,7 +38,14 @@ impl RowShape {
 
     #[inline]
     fn ends_in_quotes(&self, line: &[u8]) -> bool {
-        self.syntax.has_quote(line)
+        let Syntax { separator, quote, escape, .. } = &self.syntax;
+        let last = quote.and_then(|quote| fast::last_position(line, |it| fast::equal(it, quote)));
+        // A quote that follows ordinary text neither opens a cell nor is escaped.
+        let may_be_open = |last: usize| {
+            let before = line[..last].last().copied();
+            [None, Some(b' '), *quote, *escape, separator.last().copied()].contains(&before)
+        };
+        last.is_some_and(may_be_open)
             && matches!(self.syntax.cells(line).last(), Some(Err(Fault::Unclosed(_))))
     }
 

@@ -211,7 +211,7 @@ impl<'a> Cells<'a, '_> {
 impl<'a> Iterator for Cells<'a, '_> {
     type Item = Result<RawCell<'a>, Fault<'a>>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         if self.ended {
             return None;

@@ -4,9 +4,9 @@ use super::cells::CellParser;
 use super::layout::Columns;
 use super::options::Consumer;
 use super::reader::Row;
-use crate::Result;
-use crate::document::build::{Nesting, paths};
-use crate::types::{Cell, Field, Kind, Value};
+use crate::document::build::{Nesting, append, paths};
+use crate::types::{Field, Kind, Value};
+use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct RowDocument {
@@ -46,21 +46,28 @@ impl RowDocument {
         Ok(Self { fields, nesting, keeps_misfits: options.table.consumer == Consumer::Overflow })
     }
 
-    pub fn build(&self, row: &Row) -> Result<Cell<'static>> {
-        let mut cells = Vec::with_capacity(self.fields.len());
-        for (parser, column) in &self.fields {
-            let (text, field) = (column.and_then(|column| row[column]), &parser.field);
-            let parsed = parser.parse(text).map_err(|error| field.name_in(error));
-            cells.push(
-                match parsed.and_then(|cell| field.accept(cell.value()).map(drop).map(|()| cell)) {
-                    Err(_) if self.keeps_misfits && !field.data_type.is_dynamic() => {
-                        (Kind::Text, Cell::Plain(text.map_or(Value::Null, Value::Str)))
-                    }
-                    cell => (parser.kind(), cell?),
+    /// Writes the row's document to `out`, and returns it.
+    pub fn write<'a>(&self, row: &Row, out: &'a mut Vec<u8>) -> Result<Value<'a>> {
+        let mut element = |index: usize, name: &str, out: &mut Vec<u8>| {
+            let (parser, column) = &self.fields[index];
+            let (cell, field) = (column.and_then(|column| row[column]), &parser.field);
+            let mut put = |value: Value| append(name, parser.kind(), field.accept(value)?, out);
+            let written = match parser.parse_common(cell) {
+                Some(value) => put(value),
+                None => match parser.parse_other(cell.unwrap_or_default()) {
+                    Ok(other) => put(other.value()),
+                    Err(error) => Err(field.name_in(error)),
                 },
-            );
-        }
-        let document = self.nesting.build(&|index| (cells[index].0, cells[index].1.value()))?;
-        Ok(Cell::Owned(Kind::Bson, document.into_bytes()))
+            };
+            match written {
+                Err(Error::Data(_)) if self.keeps_misfits && !field.data_type.is_dynamic() => {
+                    append(name, Kind::Text, cell.map_or(Value::Null, Value::Str), out)
+                }
+                _ => written,
+            }
+        };
+        out.clear();
+        self.nesting.write(&mut element, out)?;
+        Kind::Bson.of_bytes(out)
     }
 }
