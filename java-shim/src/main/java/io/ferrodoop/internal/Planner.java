@@ -67,8 +67,12 @@ public final class Planner {
     }
   }
 
-  /** The names of the empty files that describe a stage's output, given those that its tasks have left. */
-  public static String[] receiptNames(Stage stage, long[] partSizes, String[] marks) throws IOException {
+  /**
+   * The names of the empty files that describe a stage's output, given those that its tasks have
+   * left.
+   */
+  public static String[] receiptNames(Stage stage, long[] partSizes, String[] marks)
+      throws IOException {
     return receipt(stage.plan(), partSizes, marks);
   }
 
@@ -125,7 +129,8 @@ public final class Planner {
 
   private static native Object describe(byte[] plan) throws IOException;
 
-  private static native String[] receipt(byte[] plan, long[] sizes, String[] marks) throws IOException;
+  private static native String[] receipt(byte[] plan, long[] sizes, String[] marks)
+      throws IOException;
 
   private static native void prepare(byte[] plan, Object settings) throws IOException;
 

@@ -175,7 +175,9 @@ class CheckTest {
   void passesParquetWhoseKeysHaveMixedTypes(String type) throws Exception {
     String scalars = "{\"a\": {\"$not\": {\"$type\": [\"object\", \"array\"]}}}";
     for (String command : List.of("aggregate --by a --count", "sort --by a:desc")) {
-      String[] options = {"--query", scalars, "--on-misfit=overflow", "-Dferrodoop.parquet.schema=a:" + type};
+      String[] options = {
+        "--query", scalars, "--on-misfit=overflow", "-Dferrodoop.parquet.schema=a:" + type
+      };
       Path out = Cli.job(command + " --reducers 3 --format parquet", collection, options);
       assertThat(Cli.out("check", out)).contains("3 parts", "in order by a");
     }
@@ -190,7 +192,8 @@ class CheckTest {
       })
   void passesParquetWhoseKeyHasTwoPlaces(String key, String documents) throws Exception {
     Path in = Cli.file("a.json", documents.replace(' ', '\n'));
-    assertThat(Cli.out("check", Cli.job("sort --format parquet --on-misfit overflow --by " + key, in)))
+    assertThat(
+            Cli.out("check", Cli.job("sort --format parquet --on-misfit overflow --by " + key, in)))
         .contains("in order by " + key);
   }
 

@@ -161,8 +161,7 @@ class FormatsTest {
   @Test
   void parquetShowsAllItsColumns() throws Exception {
     Path out = Cli.job("flow-sum --format parquet", logs);
-    assertThat(Cli.out("cat", out))
-        .isEqualTo(Traffic.text(Traffic.sums(LINES)));
+    assertThat(Cli.out("cat", out)).isEqualTo(Traffic.text(Traffic.sums(LINES)));
     assertThat(Cli.out("head", "--table", out).lines().findFirst().orElseThrow().trim().split(" +"))
         .containsExactly("phone", "up", "down", "total");
   }

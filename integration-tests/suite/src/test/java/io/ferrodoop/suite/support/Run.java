@@ -85,7 +85,8 @@ public record Run(int status, String out, String err) {
         onThisMachine("-XX:ArchiveClassesAtExit=" + ROOT.relativize(classArchive), hadoop, job);
       }
     }
-    return onThisMachine("-XX:SharedArchiveFile=" + ROOT.relativize(classArchive), hadoop, arguments);
+    return onThisMachine(
+        "-XX:SharedArchiveFile=" + ROOT.relativize(classArchive), hadoop, arguments);
   }
 
   public static Run yarn(Object... arguments) throws IOException, InterruptedException {

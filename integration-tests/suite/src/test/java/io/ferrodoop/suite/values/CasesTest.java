@@ -172,7 +172,9 @@ class CasesTest {
           """)
   void aJobsTextKeepsTheTypesOfItsValues(String values) throws Exception {
     List<Document> documents =
-        Stream.of(values.split("; ", -1)).map(value -> Document.parse("{k: " + value + "}")).toList();
+        Stream.of(values.split("; ", -1))
+            .map(value -> Document.parse("{k: " + value + "}"))
+            .toList();
     Path in = Files.write(folder.resolve("in"), documents.stream().map(Document::toJson).toList());
     Run.local("aggregate", "--by", "k", "--reducers", 2, in, out()).succeeds();
     assertThat(Folders.names(out())).allMatch(name -> name.matches("_SUCCESS|_RECEIPT.*|part-.*"));
