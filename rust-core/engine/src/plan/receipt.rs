@@ -61,6 +61,7 @@ impl Receipt {
             ("schema", settings.schema.as_ref().map(|schema| schema.text.clone())),
             ("types", settings.types.as_ref().map(|types| types.text.clone())),
             ("table.date_format", settings.date_format.as_ref().map(|format| format.0.clone())),
+            ("parquet.schema", settings.parquet_columns.as_ref().map(|given| given.0.to_string())),
             ("flow.prefixes", settings.prefixes.as_ref().map(|groups| groups.text.clone())),
             (
                 "decimal_mark",

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// The separators that are detected. Of two that fit equally well, the earlier is rarer in cells.
 const SEPARATORS: [u8; 6] = *b"\x01\t|;, ";
 
-const HEAD_ROWS: usize = 64;
+pub const HEAD_ROWS: usize = 64;
 pub const MOST_COLUMNS: usize = 20_000;
 
 /// The most title lines above a header in a one-column file, where titles look like records.

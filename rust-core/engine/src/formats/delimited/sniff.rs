@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::cells::parse_declared;
-use super::dialect::{Candidate, MOST_COLUMNS, MOST_TITLES, best, by_structure};
+use super::dialect::{Candidate, HEAD_ROWS, MOST_COLUMNS, MOST_TITLES, best, by_structure};
 use super::header::{self, HeadRow};
 use super::layout::FileLayout;
 use super::reader::TableParser;
@@ -176,6 +176,9 @@ impl TableParser {
                         .filter(|row| row.width >= width && row.cells.len() <= width)
                         .count()
                 });
+                // A last column that is empty in the head may have values further on.
+                let narrowest = candidate.rows.iter().map(|row| row.width).min();
+                let width = width.max(narrowest.filter(|_| candidate.rows.len() == HEAD_ROWS));
                 let names = header::names(&vec![String::new(); width.unwrap_or(1)]);
                 Ok(Head {
                     parser: Self::new(candidate.layout(names, head), options),

@@ -85,6 +85,7 @@ fn options_say_what_detection_cannot() {
     gives("sort --by a --quote none --escape \\", "a,b\nx\\,y,\"z\\t\n", "x,y \"z\\t");
     gives("sort --by a --escape ^", "a,b\n\"^\"^^\",1\n", "\"^ 1");
     gives("export --relaxed --header no", "a,b\n", r#"{"column1":"a","column2":"b"}"#);
+    gives("sort --by column2:desc --top 1 --header no", &("a,\n".repeat(64) + "b,7\n"), "b 7");
     gives("export --relaxed --header yes", "0,1\n5,6\n", r#"{"0":5,"1":6}"#);
     gives("sort --by n --schema n:text --header yes", "word\nb\na\n", "a; b");
     gives("aggregate --by k --max d --date-format MM/dd/yy", "k,d\na,01/02/26\n", "a 2026-01-02");

@@ -8,7 +8,7 @@ use bson::{RawBinaryRef, RawDocument, rawdoc};
 use super::{OutputRow, parquet, parsed};
 use crate::base::unescape;
 use crate::document::{self, json};
-use crate::formats::{ColumnIndex, Notation, parse_declared, possible_values};
+use crate::formats::{ColumnIndex, ColumnSource, Notation, parse_declared, possible_values};
 use crate::ops::sort::Partitioner;
 use crate::plan::{FileFormat, Pipeline, Receipt, SourcePlan};
 use crate::row::{Column, parse_typed};
@@ -33,6 +33,8 @@ pub struct OrderCheck {
     /// No key comes twice.
     grouped: bool,
     has_parquet: bool,
+    /// The user's Parquet columns may have converted a key such as `"007"`, which no reading restores.
+    has_converted_keys: bool,
     /// A line may be a document.
     has_json: bool,
     has_tables: bool,
@@ -105,11 +107,14 @@ impl OrderCheck {
             (options.table.decimal_mark, options.table.date_format.clone());
         let notation =
             whole_rows.then_some(Notation { decimal_mark, date_format, suggests_comma: false });
+        let has_converted_keys = key.iter().any(|key| key.field.data_type.is_dynamic())
+            && matches!(format, Some(FileFormat::Parquet(it)) if it.source == ColumnSource::User);
         let grouped = pipeline.functions.is_some();
         Ok(Some(Self {
             key,
             partitioner,
             grouped,
+            has_converted_keys,
             has_tables: header.is_some() && matches!(format, Some(FileFormat::Text)),
             has_parquet: matches!(format, Some(FileFormat::Parquet(_))),
             has_json: whole_rows || matches!(format, Some(FileFormat::JsonLines(_))),
@@ -251,7 +256,10 @@ impl OrderCheck {
 
     /// Fails if the row is out of place. False means that it does not show its key.
     pub fn check(&mut self, row: OutputRow) -> Result<bool> {
-        self.check_as(row, false).or_else(|_| self.check_as(row, true))
+        match self.check_as(row, false).or_else(|_| self.check_as(row, true)) {
+            Err(_) if self.has_converted_keys => Ok(false),
+            outcome => outcome,
+        }
     }
 
     fn check_as(&mut self, row: OutputRow, thorough: bool) -> Result<bool> {

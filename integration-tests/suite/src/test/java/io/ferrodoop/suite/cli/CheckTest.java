@@ -168,18 +168,20 @@ class CheckTest {
         .contains("the rows are in order by max_a:desc, count, in.b");
   }
 
-  /** Whichever type gets the column, the others are in the overflow. */
+  /** Other types are converted or are in the overflow. A number does not show that it was '007'. */
   @ParameterizedTest
   @ValueSource(
       strings = {"string", "int", "double", "decimal(38,2)", "objectid", "uuid", "json", "date"})
   void passesParquetWhoseKeysHaveMixedTypes(String type) throws Exception {
+    boolean isNumeric = type.matches("int|double|decimal.*");
     String scalars = "{\"a\": {\"$not\": {\"$type\": [\"object\", \"array\"]}}}";
     for (String command : List.of("aggregate --by a --count", "sort --by a:desc")) {
       String[] options = {
         "--query", scalars, "--on-misfit=overflow", "-Dferrodoop.parquet.schema=a:" + type
       };
       Path out = Cli.job(command + " --reducers 3 --format parquet", collection, options);
-      assertThat(Cli.out("check", out)).contains("3 parts", "in order by a");
+      assertThat(Cli.out("check", out))
+          .contains("3 parts", isNumeric ? "not checked" : "in order by a");
     }
   }
 
