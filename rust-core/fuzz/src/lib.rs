@@ -4,7 +4,7 @@ use std::io::{self, Cursor};
 use std::sync::Arc;
 
 use ferrodoop_engine::base::{OnBadRecord, Report};
-use ferrodoop_engine::exec::TaskContext;
+use ferrodoop_engine::exec::{MapTask, Resources, TaskContext};
 use ferrodoop_engine::io::{Chunk, Destination, Files, Input, OutputFile};
 use ferrodoop_engine::plan::{self, Job, JobPlan, Settings, Splits, Stage};
 use ferrodoop_engine::types::Schema;
@@ -88,17 +88,18 @@ pub fn job(choice: u8) -> Result<Stage> {
         _ => ("export", vec![("ferrodoop.format", "parquet")]),
     };
     let settings = Settings::new(pairs.into_iter().chain([("ferrodoop.on_bad_record", "skip")]))?;
-    Ok(JobPlan::new(Job::named(name)?, None, false, &settings, 1)?.stages.remove(0))
+    Ok(JobPlan::new(Job::named(name)?, false, &settings)?.stages.remove(0))
 }
 
 /// Runs `export` over one file, and returns the number of records that it has written.
 fn export(pairs: &[(&str, &str)], table: &[u8]) -> Result<u64> {
     let settings = Settings::new(pairs.iter().copied())?;
-    let mut stage = JobPlan::new(Job::Export, None, false, &settings, 1)?.stages.remove(0);
+    let mut stage = JobPlan::new(Job::Export, false, &settings)?.stages.remove(0);
     let chunks = vec![Chunk { path: "in".into(), start: 0, length: table.len() as u64 }];
     let split = Splits { files: Arc::new(Memory(table.into())), chunks, ranges: Vec::new() };
-    stage.complete(split.clone(), 1, &settings.endpoints)?;
-    let (mut task, mut report) = (stage.map(split, context())?, Report::default());
+    stage.complete(split.clone(), &settings.endpoints)?;
+    let (mut task, mut report) =
+        (MapTask::new(stage, Resources::least()).split(split, context())?, Report::default());
     while task.read(&mut Vec::new(), &mut report)? {}
     Ok(report.counts.written)
 }
@@ -138,8 +139,8 @@ pub fn map(choice: u8, path: &str, cut: u8, content: &[u8]) -> Result<()> {
         .map(|(start, length)| Chunk { path: path.into(), start, length })
         .collect();
     let split = Splits { files: Arc::new(Memory(content.into())), chunks, ranges: Vec::new() };
-    stage.complete(split.clone(), 1, &Default::default())?;
-    let mut task = stage.map(split, context())?;
+    stage.complete(split.clone(), &Default::default())?;
+    let mut task = MapTask::new(stage, Resources::least()).split(split, context())?;
     let mut report = Report::new(OnBadRecord::Skip);
     while task.read(&mut Vec::new(), &mut report)? {}
     Ok(())

@@ -1,5 +1,8 @@
 //! Copies between Java's arrays and strings and Rust's.
 
+use std::path::Path;
+
+use ferrodoop_engine::exec::Resources;
 use ferrodoop_engine::plan::{Settings, Stage};
 use jni::objects::{JByteArray, JLongArray, JObject, JObjectArray, JString};
 use jni::strings::JNIStr;
@@ -86,4 +89,19 @@ pub fn settings(env: &mut Env, object: &JObject) -> Result<Settings> {
 
 pub fn stage(env: &Env, plan: &JByteArray) -> Result<Stage> {
     Ok(Stage::from_bytes(&env.convert_byte_array(plan)?)?)
+}
+
+/// A field that is a count.
+pub fn count_in(env: &mut Env, object: &JObject, field: &JNIStr) -> Result<usize> {
+    Ok(env.get_field(object, field, jni_sig!(jlong))?.j()?.max(0) as usize)
+}
+
+/// From Java's `Resources`.
+pub fn resources(env: &mut Env, object: &JObject) -> Result<Resources> {
+    let folder = env.get_field(object, jni_str!("folder"), jni_sig!(JString))?.l()?;
+    Ok(Resources {
+        folder: Path::new(&JString::cast_local(env, folder)?.try_to_string(env)?).into(),
+        threads: count_in(env, object, jni_str!("threads"))?.max(1),
+        off_heap: count_in(env, object, jni_str!("offHeap"))?,
+    })
 }

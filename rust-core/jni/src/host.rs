@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use ferrodoop_engine::exec::TaskContext;
 use ferrodoop_engine::io::{Destination, OutputFile, TaskId};
-use ferrodoop_engine::mongo::Endpoints;
 use jni::errors::Error;
 use jni::objects::{JObject, JString};
 use jni::refs::Global;
 use jni::{Env, JValue, JavaVM, jni_sig, jni_str};
 
+use crate::convert;
 use crate::error::Result;
 
 /// A Java object that Rust calls back.
@@ -42,13 +42,14 @@ impl Callback {
     }
 }
 
-/// From Java's `Host` and `TaskId`.
+/// From Java's `Host`, `TaskId` and `Settings`.
 pub fn context(
     env: &mut Env,
     host: &JObject,
     id: &JObject,
-    endpoints: Endpoints,
+    settings: &JObject,
 ) -> Result<TaskContext> {
+    let endpoints = convert::settings(env, settings)?.endpoints;
     let mut text = |name| -> Result<String> {
         let field = env.get_field(id, name, jni_sig!(JString))?.l()?;
         Ok(JString::cast_local(env, field)?.try_to_string(env)?)

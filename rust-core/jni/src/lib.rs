@@ -26,6 +26,7 @@ mod error;
 mod handle;
 mod host;
 mod inputs;
+mod map_task;
 mod native_library;
 mod native_reader;
 mod native_writer;

@@ -10,12 +10,11 @@ use jni::sys::{jboolean, jfloat, jint, jlong};
 use crate::error::Result;
 use crate::handle::{call, register};
 use crate::record_type::TYPES;
-use crate::{convert, host, inputs};
+use crate::{convert, inputs};
 
 natives! { "io.ferrodoop.internal.NativeReader":
     fn open_records(settings: JObject, inputs: JObject, record_type: jint) -> jlong;
     fn open_traffic(settings: JObject, inputs: JObject) -> jlong;
-    fn open_map(plan: jbyte[], endpoints: JObject, inputs: JObject, host: JObject, task: JObject) -> jlong;
     fn prefetch(id: jlong, getters: jbyte[]) -> void;
     fn read(id: jlong) -> jboolean;
     fn progress(id: jlong) -> jfloat;
@@ -45,22 +44,6 @@ fn open_traffic(env: &mut Env, _: JClass, settings: JObject, inputs: JObject) ->
         Box::new(Records::new(source, &schema, Key::FirstField)) as Boxed,
         settings.on_bad_record,
     ))
-}
-
-fn open_map(
-    env: &mut Env,
-    _: JClass,
-    plan: JByteArray,
-    endpoints: JObject,
-    inputs: JObject,
-    host: JObject,
-    task: JObject,
-) -> Result<jlong> {
-    let (stage, endpoints) =
-        (convert::stage(env, &plan)?, convert::settings(env, &endpoints)?.endpoints);
-    let (split, context) =
-        (inputs::splits(env, &inputs)?, host::context(env, &host, &task, endpoints)?);
-    Ok(register(stage.map(split, context)?, stage.on_bad_record))
 }
 
 fn prefetch(env: &mut Env, _: JClass, id: jlong, getters: JByteArray) -> Result<()> {

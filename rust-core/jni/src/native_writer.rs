@@ -11,10 +11,10 @@ use crate::handle::{call, register};
 use crate::{convert, host, inputs};
 
 natives! { "io.ferrodoop.internal.NativeWriter":
-    fn open_reduce(plan: jbyte[], endpoints: JObject, host: JObject, task: JObject) -> jlong;
+    fn open_reduce(plan: jbyte[], resources: JObject, endpoints: JObject, host: JObject, task: JObject) -> jlong;
     fn open_pairs(settings: JObject, classes: JObject, host: JObject, task: JObject, collection: jboolean, ids_kept: jlong) -> jlong;
     fn write(id: jlong, batch: jbyte[], length: jint) -> void;
-    fn finish(id: jlong) -> void;
+    fn finish(id: jlong) -> jboolean;
 }
 
 type Boxed = Box<dyn Writer>;
@@ -23,13 +23,14 @@ fn open_reduce(
     env: &mut Env,
     _: JClass,
     plan: JByteArray,
+    resources: JObject,
     endpoints: JObject,
     host: JObject,
     task: JObject,
 ) -> Result<jlong> {
-    let (stage, endpoints) =
-        (convert::stage(env, &plan)?, convert::settings(env, &endpoints)?.endpoints);
-    Ok(register(stage.reduce(host::context(env, &host, &task, endpoints)?)?, stage.on_bad_record))
+    let (stage, resources) = (convert::stage(env, &plan)?, convert::resources(env, &resources)?);
+    let context = host::context(env, &host, &task, &endpoints)?;
+    Ok(register(stage.reduce(&resources, context)?, stage.on_bad_record))
 }
 
 /// A negative `ids_kept` is none.
@@ -44,12 +45,12 @@ fn open_pairs(
     collection: jboolean,
     ids_kept: jlong,
 ) -> Result<jlong> {
+    let context = host::context(env, &host, &task, &settings)?;
     let settings = convert::settings(env, &settings)?;
     let plan = match collection {
         true => SinkPlan::Collection(settings.write_options()),
         false => SinkPlan::Files(FileFormat::Dump, settings.output_codec()?),
     };
-    let context = host::context(env, &host, &task, settings.endpoints)?;
     let label = context.id.label.clone();
     let sink = Sink::open(&plan, context, settings.on_bad_record, 0, ids_kept.try_into().ok())?;
     let pairs = Pairs::new(sink, inputs::splits(env, &classes)?.files, label);
@@ -61,6 +62,6 @@ fn write(env: &mut Env, _: JClass, id: jlong, batch: JByteArray, length: jint) -
     call(id, |writer: &mut Boxed, _, report| writer.write(batch, report))
 }
 
-fn finish(_: &mut Env, _: JClass, id: jlong) -> Result<()> {
+fn finish(_: &mut Env, _: JClass, id: jlong) -> Result<jboolean> {
     call(id, |writer: &mut Boxed, _, report| writer.finish(report))
 }

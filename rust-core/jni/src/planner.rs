@@ -5,8 +5,10 @@ use std::collections::HashMap;
 
 use ferrodoop_engine::base::{OnBadRecord, framed};
 use ferrodoop_engine::frontend::command::{self, CommandLine};
-use ferrodoop_engine::io::FileBlock;
-use ferrodoop_engine::plan::{FileFormat, Job, JobPlan, SinkPlan, SourcePlan, Stage};
+use ferrodoop_engine::io::{self, FileBlock};
+use ferrodoop_engine::plan::{
+    self, Capacity, FileFormat, Job, JobPlan, SinkPlan, SourcePlan, SplitLoad, Stage,
+};
 use ferrodoop_engine::{formats, mongo};
 use jni::objects::{JByteArray, JClass, JLongArray, JObject, JObjectArray, JString};
 use jni::sys::{jboolean, jint, jlong};
@@ -18,9 +20,11 @@ use crate::inputs;
 
 natives! { "io.ferrodoop.internal.Planner":
     fn parse(arguments: JString[]) -> JObject;
-    fn plan_command(arguments: JString[], settings: JObject, scratch_parts: jint) -> JObject;
+    fn plan_command(arguments: JString[], settings: JObject, may_fuse: jboolean) -> JObject;
     fn plan_job(name: JString, from_collections: jboolean, settings: JObject) -> jbyte[];
-    fn complete(plan: jbyte[], endpoints: JObject, inputs: JObject, maps: jint) -> jbyte[];
+    fn complete(plan: jbyte[], endpoints: JObject, inputs: JObject) -> jbyte[];
+    fn fit(plan: jbyte[], inputs: JObject, splits: jlong[], hosts: jlong[], capacity: JObject) -> JObject;
+    fn asks_for_stages(failure: JString) -> jboolean;
     fn replan(plan: jbyte[], failure: JString) -> jbyte[];
     fn resume(plan: jbyte[], parts: JObject) -> jbyte[];
     fn describe(plan: jbyte[]) -> JObject;
@@ -66,12 +70,10 @@ fn plan_command<'local>(
     _: JClass,
     arguments: Strings,
     settings: JObject,
-    scratch_parts: jint,
+    may_fuse: jboolean,
 ) -> Result<JObject<'local>> {
     let stages = match command::parse(&strings(env, &arguments)?)? {
-        CommandLine::Run(run) => {
-            run.plan(&convert::settings(env, &settings)?, scratch_parts as usize)?.stages
-        }
+        CommandLine::Run(run) => run.plan(&convert::settings(env, &settings)?, may_fuse)?.stages,
         CommandLine::Print(_) => Vec::new(),
     };
     let plans = JObjectArray::<JByteArray>::new(env, stages.len(), JByteArray::null())?;
@@ -91,7 +93,7 @@ fn plan_job<'local>(
 ) -> Result<JByteArray<'local>> {
     let (job, settings) =
         (Job::named(&name.try_to_string(env)?)?, convert::settings(env, &settings)?);
-    let plan = JobPlan::new(job, None, from_collections, &settings, 1)?;
+    let plan = JobPlan::new(job, from_collections, &settings)?;
     Ok(env.byte_array_from_slice(&plan.stages[0].to_bytes()?)?)
 }
 
@@ -101,11 +103,57 @@ fn complete<'local>(
     plan: JByteArray,
     endpoints: JObject,
     inputs: JObject,
-    maps: jint,
 ) -> Result<JByteArray<'local>> {
     let (mut stage, all) = (convert::stage(env, &plan)?, inputs::splits(env, &inputs)?);
-    stage.complete(all, maps as usize, &convert::settings(env, &endpoints)?.endpoints)?;
+    stage.complete(all, &convert::settings(env, &endpoints)?.endpoints)?;
     Ok(env.byte_array_from_slice(&stage.to_bytes()?)?)
+}
+
+/// Returns a `Schedule`. `splits` has the split of each chunk, and `hosts` the host of each split.
+fn fit<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    plan: JByteArray,
+    inputs: JObject,
+    splits: JLongArray,
+    hosts: JLongArray,
+    capacity: JObject,
+) -> Result<JObject<'local>> {
+    let hosts = convert::longs(env, &hosts)?.into_iter();
+    let mut loads: Vec<_> = hosts.map(|host| SplitLoad { bytes: 0, host: host as u32 }).collect();
+    for (chunk, split) in
+        inputs::splits(env, &inputs)?.chunks.iter().zip(convert::longs(env, &splits)?)
+    {
+        loads[split as usize].bytes += io::cost(chunk);
+    }
+    let mut count = |name| convert::count_in(env, &capacity, name);
+    let capacity = Capacity {
+        nodes: count(jni_str!("nodes"))?,
+        containers: count(jni_str!("containers"))?.max(1),
+        cores: count(jni_str!("cores"))?.max(1),
+        master_cores: count(jni_str!("masterCores"))?,
+        maps: Some(count(jni_str!("maps"))?).filter(|&maps| maps > 0),
+    };
+    let mut stage = convert::stage(env, &plan)?;
+    let schedule = stage.schedule(&loads, &capacity)?;
+    let mut maps = vec![0; loads.len()];
+    for (map, splits) in (0..).zip(&schedule.maps) {
+        splits.iter().for_each(|&split| maps[split] = map);
+    }
+    let (plan, maps) =
+        (env.byte_array_from_slice(&stage.to_bytes()?)?, convert::new_longs(env, &maps)?);
+    let fields = [
+        JValue::Object(&plan),
+        JValue::Object(&maps),
+        JValue::Int(schedule.master_cores as jint),
+        JValue::Bool(schedule.reducers_wait),
+    ];
+    let signature = jni_sig!((jbyte[], jlong[], jint, jboolean));
+    Ok(env.new_object(jni_str!("io/ferrodoop/internal/Schedule"), signature, &fields)?)
+}
+
+fn asks_for_stages(env: &mut Env, _: JClass, failure: JString) -> Result<jboolean> {
+    Ok(plan::is_too_large_to_fuse(&failure.try_to_string(env)?))
 }
 
 /// Returns null if no other plan would help.
@@ -141,12 +189,13 @@ fn describe<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Resul
         }
         _ => (&[][..], None),
     };
-    let (name, classes) = (JString::from_str(env, &stage.receipt.job)?, new_strings(env, classes)?);
+    let (name, classes) = (JString::from_str(env, &stage.name)?, new_strings(env, classes)?);
     let inferred = nullable(env, inferred)?;
     let fields = [
         JValue::Object(&plan),
         JValue::Object(&name),
-        JValue::Int(stage.reducers() as jint),
+        JValue::Int(stage.parts() as jint),
+        JValue::Bool(stage.reduces_in_map()),
         JValue::Bool(matches!(stage.source, SourcePlan::Collections(..))),
         JValue::Bool(matches!(stage.sink, SinkPlan::Collection(_))),
         JValue::Bool(stage.on_bad_record == OnBadRecord::Skip),
@@ -154,7 +203,7 @@ fn describe<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Resul
         JValue::Object(&classes),
         JValue::Object(&inferred),
     ];
-    let signature = jni_sig!((jbyte[], JString, jint, jboolean, jboolean, jboolean, jboolean, JString[], JString));
+    let signature = jni_sig!((jbyte[], JString, jint, jboolean, jboolean, jboolean, jboolean, jboolean, JString[], JString));
     Ok(env.new_object(jni_str!("io/ferrodoop/internal/Stage"), signature, &fields)?)
 }
 

@@ -1,27 +1,24 @@
-//! The map side of a stage.
+//! Reads one split of a stage.
 
-use super::Reader;
+use std::sync::Arc;
+
+use super::{MapTask, Reader};
 use crate::Result;
 use crate::base::Report;
-use crate::base::framing::framed;
 use crate::io::{Mark, Sink, Source};
 use crate::ops::aggregate::GroupTable;
-use crate::ops::sort::{Partitioner, Run};
+use crate::ops::sort::{ExternalSort, SortedRuns};
 use crate::plan::Pipeline;
 use crate::plan::rows::with_id;
-use crate::row::{Row, Rows};
 use crate::types::Value;
-
-const LARGEST_BLOCK: usize = 128 << 10;
 
 /// How many bytes of rows go to the hash table together.
 const BATCH: usize = 4 << 10;
 
-/// The rows that wait for the next run.
-struct Buffer {
+/// The rows that one thread has made of its splits.
+pub struct Buffer {
     pipeline: Pipeline,
-    budget: usize,
-    rows: Rows,
+    sort: ExternalSort,
     table: GroupTable,
     /// Rows that the table has yet to see.
     batch: Vec<u8>,
@@ -30,6 +27,11 @@ struct Buffer {
 }
 
 impl Buffer {
+    pub fn new(pipeline: Pipeline, sort: ExternalSort) -> Self {
+        let (batch, spare, passed_over) = Default::default();
+        Self { pipeline, table: GroupTable::new(sort.budget), sort, batch, spare, passed_over }
+    }
+
     /// Gives the batch to the table. If `all`, every row is then among the groups.
     #[inline(never)]
     fn flush(&mut self, all: bool) -> Result<()> {
@@ -39,126 +41,62 @@ impl Buffer {
                 .combine(state, other, &mut self.spare)
                 .map_err(|error| self.pipeline.name_group(error, key, other))
         };
-        self.table.add(&self.batch, &mut self.rows, &mut combine)?;
+        self.table.add(&self.batch, &mut self.sort.rows, &mut combine)?;
         self.batch.clear();
-        if all { self.table.settle(&mut self.rows, &mut combine) } else { Ok(()) }
+        if all { self.table.settle(&mut self.sort.rows, &mut combine) } else { Ok(()) }
     }
 
-    fn sort(&mut self, partitioner: &Partitioner) -> Run {
-        self.table = GroupTable::new(self.budget);
-        Run::sort(std::mem::take(&mut self.rows), partitioner)
+    /// Reads a batch, and spills the rows if they fill the budget. False means that it was the last.
+    fn read(&mut self, source: &mut dyn Source, report: &mut Report) -> Result<bool> {
+        let more = source.read(self, report)?;
+        let is_full = self.sort.rows.fill(self.sort.budget, self.table.memory());
+        // No row waits beyond its file, so that an overflow names the right one.
+        let all = !more || is_full || source.is_between_places();
+        self.flush(all).map_err(|error| error.at(source.place()))?;
+        report.counts.passed_over += std::mem::take(&mut self.passed_over);
+        if is_full && self.sort.rows.count > 0 {
+            log::info!("spilling a run of {} rows", self.sort.rows.count);
+            self.table = GroupTable::new(self.sort.budget);
+            self.sort.spill()?;
+        }
+        Ok(more)
+    }
+
+    pub fn finish(self) -> SortedRuns {
+        drop(self.table);
+        self.sort.finish()
     }
 }
 
 impl Sink for Buffer {
     fn push(&mut self, mark: Mark, values: &[Value]) -> Result<()> {
-        let grouped = self.pipeline.functions.is_some();
+        let (grouped, rows) = (self.pipeline.functions.is_some(), &mut self.sort.rows);
         if !grouped {
-            self.rows.make_room(BATCH);
+            rows.make_room(BATCH);
         }
-        let out = if grouped { &mut self.batch } else { &mut self.rows.bytes };
+        let out = if grouped { &mut self.batch } else { &mut rows.bytes };
         let kept = self.pipeline.push_row(mark, values, out);
-        self.rows.count += usize::from(kept && !grouped);
+        rows.count += usize::from(kept && !grouped);
         self.passed_over += u64::from(!kept);
         if self.batch.len() >= BATCH { self.flush(false) } else { Ok(()) }
     }
 }
 
-/// Gathers rows in memory up to the budget, and then gives them as a run of sorted blocks.
-///
-/// It gives each block as two `BytesWritable`s. The first is its key in the shuffle: the partition in
-/// four big-endian bytes, then the key of its first row.
-pub struct ShuffleMap {
-    source: Box<dyn Source>,
-    unread: bool,
-    buffer: Buffer,
-    partitioner: Partitioner,
-    maps: usize,
-    runs: usize,
-    run: Option<Run>,
-    block: Vec<u8>,
+/// Adds a split's rows to a buffer that it has borrowed from its task.
+pub struct BufferMap {
+    pub source: Box<dyn Source>,
+    pub buffer: Option<Buffer>,
+    pub task: Arc<MapTask>,
 }
 
-impl ShuffleMap {
-    pub fn new(
-        source: Box<dyn Source>,
-        pipeline: Pipeline,
-        partitioner: Partitioner,
-        maps: usize,
-        memory: usize,
-    ) -> Self {
-        Self {
-            source,
-            unread: true,
-            partitioner,
-            buffer: Buffer {
-                pipeline,
-                budget: memory,
-                rows: Rows::default(),
-                table: GroupTable::new(memory),
-                batch: Vec::new(),
-                spare: Vec::new(),
-                passed_over: 0,
-            },
-            maps,
-            runs: 0,
-            run: None,
-            block: Vec::new(),
+impl Reader for BufferMap {
+    fn read(&mut self, _: &mut Vec<u8>, report: &mut Report) -> Result<bool> {
+        let Some(buffer) = &mut self.buffer else { return Ok(false) };
+        let more = buffer.read(&mut *self.source, report)?;
+        if let Some(buffer) = self.buffer.take_if(|_| !more) {
+            self.task.give_back(buffer);
         }
-    }
-
-    /// A reducer holds a block of every run of every map, and they must fit its budget together.
-    /// A map cannot know how many runs it will make, so each doubling of them gets an equal share.
-    fn block_size(&self) -> usize {
-        const DOUBLINGS: usize = 32;
-        ((self.buffer.budget / self.maps / DOUBLINGS) >> self.runs.max(1).ilog2())
-            .min(LARGEST_BLOCK)
-    }
-
-    fn fill(&mut self, report: &mut Report) -> Result<()> {
-        self.unread = self.source.read(&mut self.buffer, report)?;
-        let ends =
-            !self.unread || self.buffer.rows.fill(self.buffer.budget, self.buffer.table.memory());
-        // No row waits beyond its file, so that an overflow names the right one.
-        let all = ends || self.source.is_between_places();
-        self.buffer.flush(all).map_err(|error| error.at(self.source.place()))?;
-        report.counts.passed_over += std::mem::take(&mut self.buffer.passed_over);
-        if ends && self.buffer.rows.count > 0 {
-            let mut run = self.buffer.sort(&self.partitioner);
-            run.truncate(self.buffer.pipeline.limit);
-            self.runs += 1;
-            report.counts.runs += 1;
-            report.counts.shuffled += run.len() as u64;
-            log::info!("sorted run {} of this task: {} rows", self.runs, run.len());
-            self.run = Some(run);
-        }
-        Ok(())
-    }
-
-    fn emit(&mut self, mut run: Run, out: &mut Vec<u8>) {
-        while let Some(partition) = run.next_block(self.block_size(), &mut self.block) {
-            framed(out, |out| {
-                out.extend_from_slice(&(partition as u32).to_be_bytes());
-                out.extend_from_slice(
-                    Row::at(&self.block, 0).map_or(&[], |row| &self.block[row.key]),
-                );
-            });
-            framed(out, |out| out.extend_from_slice(&self.block));
-            if out.len() >= LARGEST_BLOCK {
-                self.run = Some(run);
-                return;
-            }
-        }
-    }
-}
-
-impl Reader for ShuffleMap {
-    fn read(&mut self, out: &mut Vec<u8>, report: &mut Report) -> Result<bool> {
-        match self.run.take() {
-            Some(run) => self.emit(run, out),
-            None => self.fill(report)?,
-        }
-        Ok(self.unread || self.run.is_some())
+        Ok(more)
     }
 
     fn progress(&self) -> f32 {

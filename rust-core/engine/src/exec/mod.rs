@@ -1,24 +1,32 @@
 //! The native parts of tasks. Java calls each once for a batch of records.
 
 pub mod collector;
+mod combine;
 mod getter_prefetch;
+#[cfg(test)]
+pub(crate) mod harness;
 mod map;
+mod map_output;
+mod map_task;
 mod pairs;
+mod rank;
 mod records;
 mod reduce;
+mod resources;
 mod sink;
 mod survey;
 #[cfg(test)]
-pub(crate) mod tests;
+mod tests;
 
+pub use map_task::MapTask;
 pub use pairs::Pairs;
 pub use records::{Key, Records};
+pub use resources::Resources;
 pub use sink::{Sink, TaskContext};
 
 use crate::Result;
 use crate::base::Report;
-use crate::io::PartFile;
-use crate::plan::{FileFormat, Pipeline, Splits, Stage, Surveyor};
+use crate::plan::{Pipeline, Stage, USUAL_MEMORY};
 
 /// A task that takes its input from a source.
 pub trait Reader: Send {
@@ -38,43 +46,23 @@ pub trait Reader: Send {
 pub trait Writer: Send {
     fn write(&mut self, batch: Vec<u8>, report: &mut Report) -> Result<()>;
 
-    /// Ends the input, and returns once the sink has stored everything and reported its files.
-    fn finish(&mut self, report: &mut Report) -> Result<()>;
+    /// Ends the input. It returns true, and must be called again, until the sink has stored everything
+    /// and reported its files.
+    fn finish(&mut self, report: &mut Report) -> Result<bool>;
 }
 
 impl Stage {
     /// A stage's writer is not finished after a failure, so it deletes stale ids itself.
-    fn open_sink(&self, context: TaskContext) -> Result<Sink> {
-        Sink::open(&self.sink, context, self.on_bad_record, self.memory, Some(0))
-    }
-
-    /// The task that reads a split. It gives blocks for the shuffle, or else writes to the sink.
-    pub fn map(&self, split: Splits, context: TaskContext) -> Result<Box<dyn Reader>> {
-        if let (Some(FileFormat::InputSurvey), Some(stage)) = (self.sink.format(), &self.resumes) {
-            let surveyor = Surveyor::new(stage);
-            let source = surveyor.source.open(split, &context.endpoints)?;
-            let file = PartFile::create(&*context.destination, &context.id.output, None)?;
-            return Ok(Box::new(survey::SurveyMap { source, surveyor, file }));
-        }
-        let (source, pipeline) =
-            (self.source.open(split, &context.endpoints)?, Pipeline::new(self));
-        Ok(match &self.shuffle {
-            Some(shuffle) => {
-                let partitioner = shuffle.partitioner.clone();
-                Box::new(map::ShuffleMap::new(
-                    source,
-                    pipeline,
-                    partitioner,
-                    shuffle.maps,
-                    self.memory,
-                ))
-            }
-            None => Box::new(map::CopyMap { source, pipeline, sink: self.open_sink(context)? }),
-        })
+    fn open_sink(&self, context: TaskContext, memory: usize) -> Result<Sink> {
+        // More would only make Parquet's row groups larger.
+        let memory = memory.min(self.memory.unwrap_or(USUAL_MEMORY));
+        Sink::open(&self.sink, context, self.on_bad_record, memory, Some(0))
     }
 
     /// The task that takes the maps' blocks, in the order of their keys.
-    pub fn reduce(&self, context: TaskContext) -> Result<Box<dyn Writer>> {
-        Ok(Box::new(reduce::Reduce::new(Pipeline::new(self), self.open_sink(context)?)))
+    pub fn reduce(&self, resources: &Resources, context: TaskContext) -> Result<Box<dyn Writer>> {
+        let budget = resources.budget(self);
+        let memory = budget - budget / map_output::REDUCER_SHARE;
+        Ok(Box::new(reduce::Reduce::new(self, Pipeline::new(self), memory, resources, context)?))
     }
 }

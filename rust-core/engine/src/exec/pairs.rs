@@ -46,7 +46,7 @@ impl Writer for Pairs {
         self.sink.flush(false, report)
     }
 
-    fn finish(&mut self, report: &mut Report) -> Result<()> {
-        self.sink.flush(true, report)
+    fn finish(&mut self, report: &mut Report) -> Result<bool> {
+        self.sink.flush(true, report).map(|()| false)
     }
 }

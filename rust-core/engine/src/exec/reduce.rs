@@ -1,93 +1,100 @@
-//! The reduce side: blocks go in, and the job's output comes out.
+//! The reduce side: a partition's blocks go in, and a part of the job's output comes out.
 
-use super::{Sink, Writer};
+use super::combine::Combiner;
+use super::rank::{Ranked, Ranking};
+use super::{Resources, Sink, TaskContext, Writer};
 use crate::Result;
 use crate::base::Report;
 use crate::base::error::refuse;
-use crate::ops::sort::Merge;
 use crate::ops::sort::merge::damaged;
-use crate::plan::{Pipeline, WrittenTypes};
+use crate::plan::{Pipeline, Stage, WrittenTypes};
 use crate::row::Row;
 
 pub struct Reduce {
-    merge: Merge,
+    pipeline: Pipeline,
     last_first_key: Vec<u8>,
-    groups: Groups,
-    sink: Sink,
-    spare: Vec<u8>,
+    combiner: Combiner,
+    ranking: Option<Ranking>,
+    ranked: Option<Ranked>,
+    output: Output,
 }
 
-/// Takes rows in the order of their keys, and encodes the rows of the output.
-struct Groups {
-    pipeline: Pipeline,
-    /// The group that the next row may still belong to. No key is empty, so that means none.
-    key: Vec<u8>,
-    state: Vec<u8>,
-    spare: Vec<u8>,
+/// Encodes rows, up to the stage's limit, and passes them to the sink.
+struct Output {
+    sink: Sink,
+    /// The start of the names of the part's files.
+    name: String,
     scratch: Vec<Vec<u8>>,
+    spare: Vec<u8>,
     types: WrittenTypes,
     written: u64,
 }
 
-impl Groups {
-    #[inline(always)]
-    fn push(&mut self, key: &[u8], value: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        match &self.pipeline.functions {
-            None if self.written == self.pipeline.limit => {}
-            None => {
-                self.written += 1;
-                self.pipeline.write_output(key, value, &mut self.scratch, &mut self.types, out)?;
-            }
-            Some(functions) if key == self.key => {
-                let combined = functions.combine(&mut self.state, value, &mut self.spare);
-                if !combined.map_err(|error| self.pipeline.name_group(error, key, value))? {
-                    std::mem::swap(&mut self.state, &mut self.spare);
-                }
-            }
-            Some(_) => {
-                self.end_group(out)?;
-                key.clone_into(&mut self.key);
-                value.clone_into(&mut self.state);
-            }
-        }
-        Ok(())
-    }
+type Emit<'a> = &'a mut dyn FnMut(&[u8], &[u8]) -> Result<()>;
 
-    fn end_group(&mut self, out: &mut Vec<u8>) -> Result<()> {
-        if self.key.is_empty() {
-            return Ok(());
+impl Output {
+    /// Writes the rows that `rows` emits. It returns false after the last, and so does this.
+    fn write(
+        &mut self,
+        pipeline: &Pipeline,
+        report: &mut Report,
+        rows: impl FnOnce(Emit) -> Result<bool>,
+    ) -> Result<bool> {
+        let (before, mut more) = (self.written, true);
+        self.sink.put_rows(&mut self.spare, |out| {
+            more = rows(&mut |key, value| {
+                if self.written == pipeline.limit {
+                    return Ok(());
+                }
+                self.written += 1;
+                pipeline.write_output(key, value, &mut self.scratch, &mut self.types, out)
+            })?;
+            Ok(self.written - before)
+        })?;
+        self.sink.flush(!more, report)?;
+        if !more {
+            self.types.marks(&self.name).try_for_each(|name| self.sink.leave_mark(&name))?;
         }
-        self.written += 1;
-        self.pipeline.write_output(&self.key, &self.state, &mut self.scratch, &mut self.types, out)
+        Ok(more)
     }
 }
 
 impl Reduce {
-    pub fn new(pipeline: Pipeline, sink: Sink) -> Self {
-        let (scratch, [key, state, spare]) = (pipeline.scratch(), Default::default());
-        let types = WrittenTypes::of(pipeline.output.fields());
-        let groups = Groups { pipeline, key, state, spare, scratch, types, written: 0 };
-        Self {
-            merge: Merge::default(),
-            last_first_key: Vec::new(),
-            groups,
-            sink,
+    /// `memory` is for the sink and for ranking.
+    pub fn new(
+        stage: &Stage,
+        pipeline: Pipeline,
+        memory: usize,
+        resources: &Resources,
+        context: TaskContext,
+    ) -> Result<Self> {
+        let for_sink =
+            if pipeline.rank.is_some() && stage.writes_parquet() { memory / 2 } else { 0 };
+        let ranking = Ranking::new(&pipeline, memory - for_sink, resources);
+        let output = Output {
+            name: context.id.output.clone(),
+            sink: stage.open_sink(context, if ranking.is_some() { for_sink } else { memory })?,
+            scratch: pipeline.scratch(),
             spare: Vec::new(),
-        }
+            types: WrittenTypes::of(pipeline.output.fields()),
+            written: 0,
+        };
+        let (last_first_key, combiner, ranked) = Default::default();
+        Ok(Self { pipeline, last_first_key, combiner, ranking, ranked, output })
     }
 
-    /// Without a block, it merges all that is left.
-    fn merge(&mut self, block: Option<Vec<u8>>, report: &mut Report) -> Result<()> {
-        let (last, before) = (block.is_none(), self.groups.written);
-        self.sink.put_rows(&mut self.spare, |out| {
-            let emit = |key: &[u8], value: &[u8]| self.groups.push(key, value, out);
-            match block {
-                Some(block) => self.merge.add(block, emit)?,
-                None => self.merge.finish(emit).and_then(|()| self.groups.end_group(out))?,
-            }
-            Ok(self.groups.written - before)
-        })?;
-        self.sink.flush(last, report)
+    /// Without a block, it merges all that is left. False means that the output is complete.
+    fn merge(&mut self, block: Option<Vec<u8>>, report: &mut Report) -> Result<bool> {
+        let (pipeline, more) = (&self.pipeline, block.is_some());
+        let Some(ranking) = &mut self.ranking else {
+            let rows = |emit: Emit| self.combiner.add(block, pipeline, emit).map(|()| more);
+            return self.output.write(pipeline, report, rows);
+        };
+        self.combiner.add(block, pipeline, |key, state| ranking.push(pipeline, key, state))?;
+        if let Some(ranking) = self.ranking.take_if(|_| !more) {
+            self.ranked = Some(ranking.finish(|| self.output.sink.keep_alive())?);
+        }
+        Ok(true)
     }
 }
 
@@ -98,11 +105,13 @@ impl Writer for Reduce {
             return refuse("blocks arrived out of order: this job takes no other sort comparator");
         }
         first_key.clone_into(&mut self.last_first_key);
-        self.merge(Some(block), report)
+        self.merge(Some(block), report).map(drop)
     }
 
-    fn finish(&mut self, report: &mut Report) -> Result<()> {
-        self.merge(None, report)?;
-        self.groups.types.marks().try_for_each(|name| self.sink.leave_mark(&name))
+    fn finish(&mut self, report: &mut Report) -> Result<bool> {
+        match &mut self.ranked {
+            Some(ranked) => self.output.write(&self.pipeline, report, |emit| ranked.read(emit)),
+            None => self.merge(None, report),
+        }
     }
 }

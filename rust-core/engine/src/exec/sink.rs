@@ -105,6 +105,10 @@ impl Sink {
         Ok(self.destination.create(name, "")?.close().map(drop)?)
     }
 
+    pub(super) fn keep_alive(&self) -> Result<()> {
+        Ok(self.destination.keep_alive()?)
+    }
+
     /// Ends a batch, and waits until the sink can take another.
     pub(super) fn flush(&mut self, last: bool, report: &mut Report) -> Result<()> {
         match &mut self.target {

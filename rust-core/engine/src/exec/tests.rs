@@ -1,171 +1,17 @@
-//! Whole jobs against plain collections, with a sort of the blocks in the place of Hadoop's shuffle.
+//! Whole jobs against plain collections.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::io;
-use std::sync::{Arc, Mutex};
 
 use proptest::prelude::*;
 
-use super::TaskContext;
+use super::harness::{Written, command, plan, run_stage, splits};
+use super::{MapTask, Resources};
 use crate::Result;
 use crate::base::Report;
-use crate::base::framing::unframe;
 use crate::document::json;
 use crate::document::json::tests::EVERY_TYPE;
-use crate::frontend::command::{self, CommandLine};
-use crate::io::{Chunk, Destination, Files, Input, OutputFile};
 use crate::ops::sort::Partitioner;
-use crate::plan::{Job, JobPlan, Settings, SourcePlan, Splits, Stage};
-use crate::types::Schema;
-use crate::writable::RecordClasses;
-
-/// Holds what a task writes.
-#[derive(Default, Clone)]
-pub struct Written(pub Arc<Mutex<Vec<u8>>>);
-
-impl Destination for Written {
-    fn create(&self, _: &str, _: &str) -> io::Result<Box<dyn OutputFile>> {
-        Ok(Box::new(self.clone()))
-    }
-
-    fn keep_alive(&self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl io::Write for Written {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl OutputFile for Written {
-    fn close(&mut self) -> io::Result<u64> {
-        Ok(self.0.lock().unwrap().len() as u64)
-    }
-}
-
-impl Written {
-    fn context(&self) -> TaskContext {
-        let (id, endpoints) = Default::default();
-        TaskContext { id, endpoints, destination: Arc::new(self.clone()) }
-    }
-}
-
-/// Files by their paths.
-struct Folder(BTreeMap<String, Arc<[u8]>>);
-
-impl Files for Folder {
-    fn open(&self, path: &str, offset: u64) -> io::Result<Input> {
-        let mut content = io::Cursor::new(self.0[path].clone());
-        content.set_position(offset);
-        Ok(Box::new(content))
-    }
-}
-
-impl RecordClasses for Folder {
-    fn schema_of(&self, _: &str) -> io::Result<Option<Schema>> {
-        Ok(None)
-    }
-}
-
-/// A split for each file, in chunks of this size. The first file has this name.
-fn splits(name: &str, contents: &[impl AsRef<[u8]>], size: usize) -> Vec<Splits> {
-    let path = |index| "_".repeat(index) + name;
-    let named =
-        contents.iter().enumerate().map(|(index, bytes)| (path(index), bytes.as_ref().into()));
-    let files = Arc::new(Folder(named.collect()));
-    let split = |index| {
-        let length = files.0[&path(index)].len();
-        let chunk = |start: usize| Chunk {
-            path: path(index),
-            start: start as u64,
-            length: size.min(length - start) as u64,
-        };
-        Splits {
-            files: files.clone(),
-            chunks: (0..length).step_by(size).map(chunk).collect(),
-            ranges: Vec::new(),
-        }
-    };
-    (0..contents.len()).map(split).collect()
-}
-
-/// The stage as a task gets it: completed by a sample, and serialized.
-fn plan(job: &str, splits: &[Splits], pairs: &[(&str, &str)], reducers: usize) -> Result<Stage> {
-    let count = reducers.to_string();
-    let settings =
-        Settings::new(pairs.iter().copied().chain([("mapreduce.job.reduces", &count[..])]))?;
-    let mut stage = JobPlan::new(Job::named(job)?, None, false, &settings, 1)?.stages.remove(0);
-    let chunks = splits.iter().flat_map(|split| split.chunks.clone()).collect();
-    stage.complete(Splits { chunks, ..splits[0].clone() }, splits.len(), &settings.endpoints)?;
-    Stage::from_bytes(&stage.to_bytes()?)
-}
-
-/// Runs a map for each split, and returns the parts.
-fn run_stage(stage: &Stage, splits: Vec<Splits>) -> Result<(Vec<Vec<u8>>, Report)> {
-    let (mut report, mut blocks, mut parts) =
-        (Report::new(stage.on_bad_record), Vec::new(), Vec::new());
-    for split in splits {
-        let (part, mut out) = (Written::default(), Vec::new());
-        let mut map = stage.map(split, part.context())?;
-        while map.read(&mut out, &mut report)? {}
-        let mut rest = &out[..];
-        while let Some((key, block)) = unframe(&mut rest).zip(unframe(&mut rest)) {
-            blocks.push((key.to_vec(), block.to_vec()));
-        }
-        parts.extend((stage.reducers() == 0).then_some(part));
-    }
-    blocks.sort_by(|a, b| a.0.cmp(&b.0));
-    for number in 0..stage.reducers() as u32 {
-        let mut reduce = stage.reduce(parts.push_mut(Written::default()).context())?;
-        for (_, block) in blocks.iter().filter(|(key, _)| key.starts_with(&number.to_be_bytes())) {
-            reduce.write(block.clone(), &mut report)?;
-        }
-        reduce.finish(&mut report)?;
-    }
-    let parts: Vec<_> = parts.iter().map(|part| part.0.lock().unwrap().clone()).collect();
-    assert!(report.files.iter().map(|file| file.bytes as usize).eq(parts.iter().map(Vec::len)));
-    Ok((parts, report))
-}
-
-/// Runs a command of one stage as the launcher does, over one file that has a split for each `size` bytes.
-/// Returns its output and the number of jobs that it took. The arguments have two spaces between them
-/// if one has a space of its own.
-pub fn command(line: &str, name: &str, content: &[u8], size: usize) -> Result<(Vec<u8>, usize)> {
-    let arguments = line.split(if line.contains("  ") { "  " } else { " " });
-    let arguments: Vec<_> = arguments.chain(["in", "out"]).map(String::from).collect();
-    let CommandLine::Run(invocation) = command::parse(&arguments)? else { panic!("{line}") };
-    let settings = Settings::new(invocation.settings.0.clone())?;
-    let mut stage = invocation.plan(&settings, 1)?.stages.remove(0);
-    for jobs in 1.. {
-        let cuts = matches!(&stage.source, SourcePlan::Files(_, splitting) if splitting.cuts_plain);
-        let all = splits(name, &[content], if cuts { size } else { usize::MAX }).remove(0);
-        let one = |chunk: &Chunk| Splits { chunks: vec![chunk.clone()], ..all.clone() };
-        let mut completed = Stage::from_bytes(&stage.to_bytes()?)?;
-        let outcome = completed.complete(all.clone(), 1, &settings.endpoints).and_then(|()| {
-            run_stage(
-                &Stage::from_bytes(&completed.to_bytes()?)?,
-                all.chunks.iter().map(one).collect(),
-            )
-        });
-        stage = match outcome {
-            Ok((parts, _)) if stage.is_survey() => {
-                let parts = splits("part", &parts, usize::MAX);
-                let chunks = parts.iter().flat_map(|part| part.chunks.clone()).collect();
-                stage.after_survey(&Splits { chunks, ..parts[0].clone() })?
-            }
-            Ok((parts, _)) => return Ok((parts.concat(), jobs)),
-            Err(error) => stage.after_failure(&error.to_string()).ok_or(error)?,
-        };
-    }
-    unreachable!()
-}
 
 fn run(
     job: &str,
@@ -246,6 +92,60 @@ fn groups_past_the_budget_spill_and_are_summed_again() {
 }
 
 #[test]
+fn a_ranking_past_the_budget_spills_with_or_without_a_shuffle() {
+    let records: Vec<_> =
+        (0..90_000).map(|n| (format!("1{}", 30_000 + n * 7919 % 60_013), n % 50, n % 7)).collect();
+    let (log, mut ranking) = (text(&records), sums(records));
+    ranking.sort_by_key(|(_, up, down)| -(up + down));
+    let (first, rest): (Vec<_>, Vec<_>) = ranking.iter().partition(|it| it.0.starts_with("13"));
+    for maps in ["", " -D mapreduce.job.maps=9"] {
+        let run = |options| {
+            let line = format!("flow -D ferrodoop.memory_mb=1{options}{maps}");
+            String::from_utf8(command(&line, "in.log", log.as_bytes(), 200_000).unwrap().0).unwrap()
+        };
+        assert!(run("") == text(&ranking), "{maps}");
+        assert!(run(" --prefixes 130-139") == text(first.iter().chain(&rest).copied()), "{maps}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(60))]
+
+    #[test]
+    fn ordered_groups_agree_with_a_stable_sort(
+        rows in prop::collection::vec(("[a-f]{1,2}", prop::option::of(-4..4_i32)), 1..60),
+        top in 1_usize..50,
+        maps in prop::sample::select(vec!["", " -D mapreduce.job.maps=9"]),
+    ) {
+        let mut groups = BTreeMap::<_, f64>::new();
+        let mut table = "k,v\n".to_owned();
+        for (key, halves) in &rows {
+            let value = halves.map(|halves| f64::from(halves) / 2.0);
+            writeln!(table, "{key},{}", value.map(|it| it.to_string()).unwrap_or_default()).unwrap();
+            *groups.entry(key).or_default() += value.unwrap_or_default();
+        }
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let expected: String = groups.iter().take(top).map(|(key, sum)| format!("{key}\t{sum}\n")).collect();
+        let line = format!("aggregate --by k --sum v --schema k:text,v:double? --order-by sum_v:desc --top {top}{maps}");
+        prop_assert_eq!(String::from_utf8(command(&line, "in.csv", table.as_bytes(), 64).unwrap().0).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_task_with_an_unfinished_split_has_no_output() {
+    let splits = splits("in.txt", &["135 1 2\n", "136 1 2\n"], usize::MAX);
+    let task = MapTask::new(plan("flow-sum", &splits, &[], 1).unwrap(), Resources::least());
+    let open =
+        |index: usize| task.split(splits[index].clone(), Written::default().context()).unwrap();
+    let (mut whole, _unfinished) = (open(0), open(1));
+    while whole.read(&mut Vec::new(), &mut Report::default()).unwrap() {}
+    let error = task.sort().read(&mut Vec::new(), &mut Report::default()).unwrap_err();
+    assert!(error.to_string().contains("before all of its splits"), "{error}");
+    assert!(task.blocks().is_err());
+}
+
+#[test]
 fn an_overflow_names_the_group_on_either_side_of_the_shuffle() {
     let line = format!("135 {} 0\n", i64::MAX);
     let reason = "phone 135: the sum for up overflows: it does not fit 64 bits";
@@ -258,7 +158,7 @@ fn an_overflow_names_the_group_on_either_side_of_the_shuffle() {
 #[test]
 fn blocks_out_of_order_are_refused() {
     let stage = plan("flow-sort", &splits("in.txt", &[""], 1), &[], 1).unwrap();
-    let mut reduce = stage.reduce(Written::default().context()).unwrap();
+    let mut reduce = stage.reduce(&Resources::least(), Written::default().context()).unwrap();
     let mut step = |key: u8| reduce.write(vec![1, 0, key], &mut Report::default());
     step(2).unwrap();
     assert!(step(1).unwrap_err().to_string().contains("out of order"));

@@ -24,4 +24,4 @@ pub(crate) use read_buffer::READ_SIZE;
 pub use read_buffer::ReadBuffer;
 pub use source::Source;
 pub(crate) use source::{FilePlace, Mark, Sink};
-pub use splits::FileBlock;
+pub use splits::{FileBlock, cost};

@@ -33,6 +33,11 @@ pub struct SplitOptions {
     pub(crate) can_split: fn(&str) -> bool,
 }
 
+/// The bytes of plain text that take as long to read as this chunk.
+pub fn cost(chunk: &Chunk) -> u64 {
+    chunk.length * weight(&chunk.path) + if chunk.start == 0 { FILE_WEIGHT } else { 0 }
+}
+
 /// Plans the splits, grouping blocks by host. A large input gets a multiple of `cores` splits.
 pub fn plan(
     pieces: Vec<FileBlock>,

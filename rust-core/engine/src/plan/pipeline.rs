@@ -39,6 +39,8 @@ pub struct Pipeline {
     pub(super) id_from_place: bool,
     pub(super) skips_null_keys: bool,
     pub(super) range_partitioned: bool,
+    /// The order of the groups, by the output's columns, if it is not that of their keys.
+    pub rank: Option<Order>,
     pub limit: u64,
 }
 
@@ -65,6 +67,7 @@ impl Pipeline {
                 stage.shuffle,
                 Some(Shuffle { partitioner: Partitioner::Range(_), .. })
             ),
+            rank: None,
             limit: u64::MAX,
         };
         for operator in &stage.operators {
@@ -86,6 +89,7 @@ impl Pipeline {
                     fused.adds_columns = true;
                 }
                 Operator::Sort(by) => fused.key = by.clone(),
+                Operator::Rank(by) => fused.rank = Some(by.clone()),
                 Operator::Limit(rows) => fused.limit = rows.unsigned_abs(),
                 Operator::IdFromColumns(count) => fused.id_columns = *count,
                 Operator::IdFromPlace => fused.id_from_place = true,
@@ -99,6 +103,11 @@ impl Pipeline {
         }
         fused.output = Schema::of(output);
         Self { nesting: Nesting::new(&fused.paths()), ..fused }
+    }
+
+    /// How many of a part's first rows a map must keep.
+    pub fn map_limit(&self) -> u64 {
+        if self.rank.is_some() { u64::MAX } else { self.limit }
     }
 
     /// The path of each column in the output's documents.

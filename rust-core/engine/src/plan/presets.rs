@@ -10,6 +10,9 @@ const FLOW: &str = "up:long, down:long, total:long =up+down";
 
 pub(crate) const RANKING: &str = "total:desc, phone, up:desc";
 
+/// The same order, for rows that are in the order of their phones and have one phone each.
+pub(crate) const RANK_OF_SUMS: &str = "total:desc";
+
 /// The type behind Java's `Person`, `FlowBean` or `BsonWritable`.
 pub fn record_type(name: &str) -> Result<RecordType> {
     match name {

@@ -138,8 +138,7 @@ impl Receipt {
         let mut settings =
             Settings::new(own.map(|[key, value]| (format!("ferrodoop.{key}"), value)))?;
         settings.reducers = Some(self.sizes.len());
-        let mut stage =
-            JobPlan::new(Job::named(&self.job)?, None, false, &settings, 1)?.stages.remove(0);
+        let mut stage = JobPlan::new(Job::named(&self.job)?, false, &settings)?.stages.remove(0);
         if let (SourcePlan::Files(options, _), Some(names)) = (&mut stage.source, self.get(HEADER))
         {
             options.order = serde_json::from_str(names).ok();

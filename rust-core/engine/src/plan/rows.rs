@@ -145,14 +145,14 @@ impl Pipeline {
         vec![Vec::new(); self.decoded]
     }
 
-    /// Writes a row as the job's output has it.
-    pub(crate) fn write_output(
+    /// Decodes a row. `visit` gets the output's columns, and what is left of the row's value.
+    #[inline(always)]
+    pub(crate) fn with_columns(
         &self,
         key: &[u8],
         value: &[u8],
         scratch: &mut [Vec<u8>],
-        types: &mut WrittenTypes,
-        out: &mut Vec<u8>,
+        visit: impl FnOnce(&[Value], &[u8]) -> Result<()>,
     ) -> Result<()> {
         let (mut rest, mut few, mut many) = (value, [Value::Null; 8], Vec::new());
         let row = few.get_mut(..self.output.fields().len()).unwrap_or_else(|| {
@@ -170,6 +170,29 @@ impl Pipeline {
                 .derive(row, 0..row.len())
                 .map_err(|error| self.name_group(error, key, value))?;
         }
+        visit(row, rest)
+    }
+
+    /// Writes a row as the job's output has it.
+    pub(crate) fn write_output(
+        &self,
+        key: &[u8],
+        value: &[u8],
+        scratch: &mut [Vec<u8>],
+        types: &mut WrittenTypes,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        self.with_columns(key, value, scratch, |row, rest| self.encode(row, rest, types, out))
+    }
+
+    #[inline(always)]
+    fn encode(
+        &self,
+        row: &[Value],
+        mut rest: &[u8],
+        types: &mut WrittenTypes,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
         match self.row_format {
             RowFormat::Lines => {
                 types.add(row);

@@ -130,7 +130,7 @@ impl Stage {
 
     /// Sets the types of tables, the boundaries of a total order's parts, and Parquet's columns.
     /// The sample skips bad records, which the tasks will report.
-    pub fn complete(&mut self, all: Splits, maps: usize, endpoints: &Endpoints) -> Result<()> {
+    pub fn complete(&mut self, all: Splits, endpoints: &Endpoints) -> Result<()> {
         if matches!(self.sink.format(), Some(FileFormat::InputSurvey)) {
             return Ok(());
         } else if self.needs_input_survey() {
@@ -142,7 +142,7 @@ impl Stage {
         let needs_ids = pipeline.id_from_place
             && matches!(&self.sink, SinkPlan::Collection(write) if write.mode != Mode::Insert && !write.needs_ids);
         let for_cuts =
-            u64::from(pipeline.range_partitioned) * ROWS_FOR_A_PART * self.reducers() as u64;
+            u64::from(pipeline.range_partitioned) * ROWS_FOR_A_PART * self.parts() as u64;
         let rows = for_cuts.max(u64::from(infers || needs_ids) * ROWS_FOR_COLUMNS);
 
         let (mut keys, mut seen, mut any_id) = (Vec::new(), Inference::default(), None);
@@ -180,7 +180,6 @@ impl Stage {
             );
         }
         let Some(shuffle) = &mut self.shuffle else { return Ok(()) };
-        shuffle.maps = maps.max(1);
         if let Partitioner::Range(cuts) = &mut shuffle.partitioner {
             *cuts = Boundaries::from_sample(keys, shuffle.reducers);
         }

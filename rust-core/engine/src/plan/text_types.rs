@@ -1,7 +1,7 @@
 //! The types of a text output's columns, where only the values decide them.
 //!
 //! Text does not tell the string `12` from the number, so the next job needs those types from the
-//! receipt. A reducer leaves an empty file, `_column-INDEX-TYPE`, for each type that it has written in
+//! receipt. A reducer leaves an empty file, `_column-INDEX-TYPE-PART`, for each type that it has written in
 //! such a column, and the committer turns their names into the receipt's types.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -46,11 +46,11 @@ impl WrittenTypes {
         }
     }
 
-    /// The names of the files to leave.
-    pub fn marks(&self) -> impl Iterator<Item = String> {
-        self.0.iter().flat_map(|&(column, types)| {
+    /// The names of the files to leave beside this part.
+    pub fn marks(&self, part: &str) -> impl Iterator<Item = String> {
+        self.0.iter().flat_map(move |&(column, types)| {
             let written = (0..TYPES.len()).filter(move |bit| types >> bit & 1 == 1);
-            written.map(move |bit| format!("{MARK}{column}-{}", TYPES[bit]))
+            written.map(move |bit| format!("{MARK}{column}-{}-{part}", TYPES[bit]))
         })
     }
 }
@@ -58,7 +58,8 @@ impl WrittenTypes {
 /// The columns whose types the marks of all tasks settle. A column with any string is text.
 pub fn marked_columns(columns: &[Field], marks: &[String]) -> Vec<Field> {
     let mut written = BTreeMap::<_, BTreeSet<_>>::new();
-    for (column, word) in marks.iter().filter_map(|mark| mark.strip_prefix(MARK)?.split_once('-')) {
+    for (column, rest) in marks.iter().filter_map(|mark| mark.strip_prefix(MARK)?.split_once('-')) {
+        let word = rest.split('-').next().unwrap_or_default();
         if let Some(column) = column.parse().ok().and_then(|at: usize| columns.get(at)) {
             written.entry(&column.name).or_default().insert(word);
         }

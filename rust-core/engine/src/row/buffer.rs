@@ -92,6 +92,12 @@ pub fn push(bytes: &mut Vec<u8>, key: impl FnOnce(&mut Vec<u8>), value: impl FnO
     }
 }
 
+/// Adds a row whose key and value are encoded already.
+#[inline(always)]
+pub fn append(bytes: &mut Vec<u8>, key: &[u8], value: &[u8]) {
+    push(bytes, |out| fast::append(out, key), |out| fast::append(out, value));
+}
+
 /// Inserts the two 4-byte lengths at `start`, and shifts the key and value to make room.
 #[inline(never)]
 fn lengthen(bytes: &mut Vec<u8>, start: usize, lengths: [usize; 2]) {

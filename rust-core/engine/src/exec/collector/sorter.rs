@@ -1,5 +1,8 @@
 //! Gathers a map's records up to the budget, and gives them back as one sorted run.
 
+use std::collections::VecDeque;
+use std::ops::Range;
+
 use super::chunk;
 use crate::base::{Report, fast};
 use crate::ops::sort::{Partitioner, Run};
@@ -17,6 +20,8 @@ pub struct Sorter {
     budget: usize,
     rows: Rows,
     run: Option<Run>,
+    /// The partitions of the run that have rows left, with the ranks of those rows.
+    unread: VecDeque<(usize, Range<usize>)>,
 }
 
 /// Takes the partition, the key and the value of a record off the front of a batch.
@@ -31,7 +36,8 @@ impl Sorter {
     pub fn new(order: KeyOrder, partitions: u32, budget: usize) -> Self {
         let width = (u32::BITS - partitions.saturating_sub(1).leading_zeros()).div_ceil(8) as usize;
         let partitioner = Partitioner::Leading { width, count: partitions as usize };
-        Self { order, partitioner, width, budget, rows: Rows::default(), run: None }
+        let (rows, run, unread) = Default::default();
+        Self { order, partitioner, width, budget, rows, run, unread }
     }
 
     /// Returns whether the rows now fill the budget, and must be taken before the next batch.
@@ -69,19 +75,24 @@ impl Sorter {
     /// no row is left, and the sorter is empty again.
     pub fn next_chunk(&mut self, out: &mut Vec<u8>, report: &mut Report) -> Result<bool> {
         if self.run.is_none() && self.rows.count > 0 {
-            self.run = Some(Run::sort(std::mem::take(&mut self.rows), &self.partitioner));
+            let run = self.run.insert(Run::sort(std::mem::take(&mut self.rows), &self.partitioner));
+            let partitions = run.partitions().iter().cloned().enumerate();
+            self.unread = partitions.filter(|(_, ranks)| !ranks.is_empty()).collect();
             report.counts.runs += 1;
         }
-        self.run.take_if(|run| run.is_done());
-        let Some(run) = &mut self.run else { return Ok(false) };
+        let (Some(run), Some((partition, ranks))) = (&self.run, self.unread.front_mut()) else {
+            self.run = None;
+            return Ok(false);
+        };
         chunk(out, |out| {
             let (size, mut count) = (LARGEST_CHUNK.min(self.budget / 16), 0);
-            let partition = run.take(size, out, |_, row| {
+            run.take(ranks, size, out, |_, row| {
                 count += 1;
                 row.value
             });
-            Ok([partition.unwrap_or_default() as i32, count])
+            Ok([*partition as i32, count])
         })?;
+        self.unread.pop_front_if(|(_, ranks)| Range::is_empty(ranks));
         Ok(true)
     }
 }

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 
 use crate::Result;
-use crate::exec::tests::command;
+use crate::exec::harness::command;
 
 fn run_in(line: &str, content: &str, size: usize) -> Result<String> {
     let (output, _) = command(line, "in", content.as_bytes(), size)?;

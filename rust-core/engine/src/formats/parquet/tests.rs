@@ -12,7 +12,7 @@ use crate::base::{OnBadRecord, Report};
 use crate::columnar::Inference;
 use crate::document::json;
 use crate::document::json::tests::documents;
-use crate::exec::tests::{Written, command};
+use crate::exec::harness::{Written, command};
 use crate::formats::tests::Memory;
 use crate::io::{Chunk, Output, PartFile};
 use crate::{Error, Result};

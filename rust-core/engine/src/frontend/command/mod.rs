@@ -50,10 +50,14 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn plan(self, settings: &Settings, scratch_parts: usize) -> Result<JobPlan> {
+    pub fn plan(self, settings: &Settings, may_fuse: bool) -> Result<JobPlan> {
         let from_collections = is_uri(&self.sources[0]);
-        let mut plan =
-            JobPlan::new(self.job, self.follow_up, from_collections, settings, scratch_parts)?;
+        let mut plan = match &self.follow_up {
+            Some(next) => {
+                JobPlan::with_follow_up(self.job, next, from_collections, settings, may_fuse)?
+            }
+            None => JobPlan::new(self.job, from_collections, settings)?,
+        };
         plan.stages.iter_mut().for_each(|stage| stage.can_replan = true);
         Ok(plan)
     }
@@ -179,7 +183,7 @@ mod tests {
         let receipts = |line| {
             let run = run(line)?;
             let settings = Settings::new(run.settings.0.clone())?;
-            let stages = run.plan(&settings, 1)?.stages;
+            let stages = run.plan(&settings, false)?.stages;
             Ok::<_, Error>(
                 stages.iter().map(|stage| stage.receipt.names().concat()).collect::<Vec<_>>(),
             )

@@ -177,7 +177,7 @@ pub struct Sample(Inference);
 impl Sample {
     /// Of the documents that `export` would write for these splits.
     pub fn of(all: Splits, settings: &Settings) -> Result<Self> {
-        let mut plan = JobPlan::new(Job::Export, None, !all.ranges.is_empty(), settings, 1)?;
+        let mut plan = JobPlan::new(Job::Export, !all.ranges.is_empty(), settings)?;
         let pipeline = Pipeline::new(&plan.stages[0]);
         let sources = plan.stages.remove(0).sample(all, &settings.endpoints)?;
         let mut seen = Inference::default();

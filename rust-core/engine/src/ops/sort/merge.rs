@@ -1,7 +1,7 @@
 //! A streaming k-way merge of sorted blocks.
 //!
-//! Hadoop delivers a reducer's blocks in the order of their first keys. When a block arrives, all
-//! buffered rows up to its first key can be emitted, so about one block per run is in memory.
+//! Blocks arrive in the order of their first keys, from Hadoop's shuffle or from a task's own runs.
+//! All buffered rows up to a block's first key can be emitted, so about one block per run is in memory.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;

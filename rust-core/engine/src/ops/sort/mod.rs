@@ -1,9 +1,12 @@
 //! Sorting and merging of rows by the bytes of their keys.
 
+mod external;
 pub(crate) mod merge;
 pub(crate) mod partition;
 pub(crate) mod run;
+mod spill;
 
+pub(crate) use external::{Blocks, ExternalSort, SortedRuns};
 pub(crate) use merge::Merge;
 pub use partition::Prefixes;
 pub(crate) use partition::{Boundaries, Partitioner};

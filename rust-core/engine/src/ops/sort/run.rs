@@ -1,4 +1,4 @@
-//! Sorts a map task's buffered rows, and emits them as shuffle blocks.
+//! Sorts rows in memory.
 
 use std::ops::Range;
 
@@ -27,9 +27,8 @@ fn entry(bytes: &[u8], start: usize, row: &Row, depth: usize) -> Entry {
 pub struct Run {
     bytes: Vec<u8>,
     entries: Vec<Entry>,
-    /// Where each partition ends in `entries`.
-    ends: Vec<usize>,
-    next: usize,
+    /// Where each partition lies in `entries`.
+    partitions: Vec<Range<usize>>,
     /// How much of a row to prefetch, in bytes and in cache lines.
     usual_bytes: usize,
     lines: usize,
@@ -52,56 +51,58 @@ impl Run {
             entries[*end] = entry(&bytes, start, &row, 0);
             *end += 1;
         }
-        ends.iter().fold(0, |begin, &end| {
-            sort_entries(&bytes, &mut entries[begin..end]);
-            end
-        });
+        let ranges = ends.iter().scan(0, |begin, &end| Some(std::mem::replace(begin, end)..end));
+        let partitions: Vec<_> = ranges.collect();
+        partitions.iter().for_each(|rows| sort_entries(&bytes, &mut entries[rows.clone()]));
         let usual_bytes = (bytes.len() / count.max(1)).min(256);
-        Self { bytes, entries, ends, next: 0, usual_bytes, lines: usual_bytes.div_ceil(64) }
+        Self { bytes, entries, partitions, usual_bytes, lines: usual_bytes.div_ceil(64) }
     }
 
-    pub fn len(&self) -> usize {
-        self.entries.len()
+    pub fn memory(&self) -> usize {
+        self.bytes.capacity() + size_of_val(&self.entries[..])
     }
 
-    pub fn is_done(&self) -> bool {
-        self.next == self.entries.len()
+    /// The ranks of each partition's rows.
+    pub fn partitions(&self) -> &[Range<usize>] {
+        &self.partitions
     }
 
-    /// Fills `block` with the next rows of one partition, until it has `size` bytes. Returns the
-    /// partition, or nothing when no row is left.
-    pub fn next_block(&mut self, size: usize, block: &mut Vec<u8>) -> Option<usize> {
-        block.clear();
-        self.take(size, block, |start, row| start..row.value.end)
+    /// Takes rows off the front of `ranks`, until they make a block of `size` bytes.
+    pub fn block(&self, ranks: &mut Range<usize>, size: usize) -> Vec<u8> {
+        let mut block = Vec::with_capacity(size.min(ranks.len() * self.usual_bytes) + 512);
+        self.take(ranks, size, &mut block, |start, row| start..row.value.end);
+        block
     }
 
-    /// Like [`Self::next_block`], but appends only the bytes that `part` selects from each row.
+    /// Like [`Self::block`], but appends only the bytes that `part` selects from each row.
     #[inline(always)]
     pub fn take(
-        &mut self,
+        &self,
+        ranks: &mut Range<usize>,
         size: usize,
         out: &mut Vec<u8>,
         mut part: impl FnMut(usize, Row) -> Range<usize>,
-    ) -> Option<usize> {
-        let partition = self.ends.partition_point(|&end| end <= self.next);
-        let (end, full) = (*self.ends.get(partition)?, out.len() + size.max(1));
-        while self.next < end && out.len() < full {
-            if let Some(&later) = self.entries.get(self.next + AHEAD) {
+    ) {
+        let full = out.len() + size.max(1);
+        while out.len() < full
+            && let Some(rank) = ranks.next()
+        {
+            if let Some(&later) = self.entries.get(rank + AHEAD) {
                 (0..self.lines)
                     .for_each(|line| fast::prefetch(&self.bytes, start(later) + 64 * line));
                 fast::prefetch(&self.bytes, start(later) + self.usual_bytes);
             }
-            let first = start(self.entries[self.next]);
-            buffer::copy(&self.bytes, part(first, Row::at(&self.bytes, first)?), out);
-            self.next += 1;
+            let first = start(self.entries[rank]);
+            if let Some(row) = Row::at(&self.bytes, first) {
+                buffer::copy(&self.bytes, part(first, row), out);
+            }
         }
-        Some(partition)
     }
 
-    /// Keeps only the first rows.
+    /// Keeps only the first rows of each partition.
     pub fn truncate(&mut self, count: u64) {
-        self.entries.truncate(usize::try_from(count).unwrap_or(usize::MAX));
-        self.ends.iter_mut().for_each(|end| *end = self.entries.len().min(*end));
+        let count = usize::try_from(count).unwrap_or(usize::MAX);
+        self.partitions.iter_mut().for_each(|rows| rows.end = rows.start + rows.len().min(count));
     }
 }
 
@@ -165,11 +166,14 @@ mod tests {
             }
             expected.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
 
-            let mut run = Run::sort(Rows { bytes, count: keys.len() }, &partitioner);
-            let (mut found, mut block) = (Vec::new(), Vec::new());
-            while let Some(partition) = run.next_block(block_size, &mut block) {
-                let rows = buffer::each(&block).map(|(_, row)| (block[row.key].to_vec(), block[row.value].to_vec()));
-                found.extend(rows.map(|(key, value)| (partition, key, value)));
+            let run = Run::sort(Rows { bytes, count: keys.len() }, &partitioner);
+            let mut found = Vec::new();
+            for (partition, mut ranks) in run.partitions().iter().cloned().enumerate() {
+                while !ranks.is_empty() {
+                    let block = run.block(&mut ranks, block_size);
+                    let rows = buffer::each(&block).map(|(_, row)| (block[row.key].to_vec(), block[row.value].to_vec()));
+                    found.extend(rows.map(|(key, value)| (partition, key, value)));
+                }
             }
             prop_assert_eq!(found, expected);
         }

@@ -8,6 +8,7 @@ use std::num::NonZero;
 use operators::Logic;
 
 use super::pipeline::Pipeline;
+use super::presets;
 use super::receipt::Receipt;
 use super::settings::{Format, Settings};
 use super::sink::{FileFormat, SinkPlan};
@@ -71,17 +72,19 @@ pub struct JobPlan {
 }
 
 impl JobPlan {
-    /// Files that only pass between two stages are written in `scratch_parts` parts.
-    pub fn new(
+    pub fn new(job: Job, from_collections: bool, settings: &Settings) -> Result<Self> {
+        Ok(Self { stages: vec![stage(job, from_collections, settings, 0)?] })
+    }
+
+    /// If it `may_fuse` them, it makes one stage of the two wherever each part's groups meet in one reducer.
+    pub fn with_follow_up(
         job: Job,
-        follow_up: Option<FollowUp>,
+        follow_up: &FollowUp,
         from_collections: bool,
         settings: &Settings,
-        scratch_parts: usize,
+        may_fuse: bool,
     ) -> Result<Self> {
-        let Some(follow_up) = follow_up else {
-            return Ok(Self { stages: vec![stage(job, from_collections, settings, 0)?] });
-        };
+        let keeps_sums = *follow_up == FollowUp::Rank { keeps_sums: true };
         let (mut before, mut after) = (settings.clone(), settings.clone());
         before.format = match follow_up {
             // Text would lose the types of the columns.
@@ -91,8 +94,8 @@ impl JobPlan {
             }
             FollowUp::Rank { .. } => Format::Text,
         };
-        if follow_up != (FollowUp::Rank { keeps_sums: true }) {
-            (before.codec, before.reducers) = (None, Some(scratch_parts));
+        if !keeps_sums {
+            before.codec = None;
         }
         let mut as_text = before.clone();
         as_text.format = Format::Text;
@@ -114,20 +117,48 @@ impl JobPlan {
                 let schema = Parsed::<Schema>::new(columns).or_else(|_| {
                     refuse("to be ordered, the result's columns need different names")
                 })?;
-                let by = [by, after.by].into_iter().flatten().collect::<Vec<_>>().join(",");
+                let by = [by.clone(), after.by].into_iter().flatten().collect::<Vec<_>>().join(",");
                 Order::parse(&by, &schema).map_err(|error| error.at("--order-by"))?;
-                (after.schema, after.by, after.top) = (Some(schema), Some(by), top);
+                (after.schema, after.by, after.top) = (Some(schema), Some(by), *top);
                 after.types = None;
                 Job::Sort
             }
         };
-        let mut first = stage(job, from_collections, &before, 0)?;
+        let second = stage(second, false, &after, key.columns().len())?;
+        let fuses = may_fuse
+            && !keeps_sums
+            && (settings.prefixes.is_some() || settings.reducers.is_none_or(|count| count <= 1));
+        let mut first = stage(job, from_collections, if fuses { settings } else { &before }, 0)?;
         if let SourcePlan::Files(TextOptions { table, .. }, _) = &mut first.source {
             table.consumer = settings.consumer(settings.format);
             table.compared.extend(ordered_by);
         }
-        Ok(Self { stages: vec![first, stage(second, false, &after, key.columns().len())?] })
+        let stages =
+            if fuses { vec![fuse(first, follow_up, second)?] } else { vec![first, second] };
+        Ok(Self { stages })
     }
+}
+
+/// One stage whose output, with its receipt, is that of `second`.
+fn fuse(mut first: Stage, follow_up: &FollowUp, second: Stage) -> Result<Stage> {
+    let by = match follow_up {
+        FollowUp::Rank { .. } => {
+            first.name = "flow".into();
+            Some(presets::RANK_OF_SUMS)
+        }
+        FollowUp::Order { by, .. } => by.as_deref(),
+    };
+    // A result that is a whole number may be an integer in a column of any type of number.
+    let comparable = |field: &Field| Field {
+        optional: true,
+        ..Field::new(&field.name, if field.kind.has_nan() { Kind::Any } else { field.kind })
+    };
+    let columns =
+        Schema::of(Pipeline::new(&first).output.fields().iter().map(comparable).collect());
+    let order = by.map(|by| Order::parse(by, &columns)).transpose()?.unwrap_or_default();
+    let limit = second.operators.into_iter().filter(|it| matches!(it, Operator::Limit(_)));
+    first.operators.extend([Operator::Rank(order)].into_iter().chain(limit));
+    Ok(Stage { receipt: second.receipt, ..first })
 }
 
 /// Prefix groups have a part each and the top rows have one, whatever Hadoop's setting says.
@@ -145,7 +176,9 @@ fn shuffle(key: &Order, total_order: bool, settings: &Settings) -> Shuffle {
         None if total_order && reducers > 1 => Partitioner::Range(Default::default()),
         None => Partitioner::Hash(reducers),
     };
-    Shuffle { partitioner, maps: 1, reducers }
+    let is_flexible =
+        settings.prefixes.is_none() && settings.top.is_none() && settings.reducers.is_none();
+    Shuffle { partitioner, maps: 1, reducers, is_flexible, is_in_map: false }
 }
 
 /// The fields that the operators group, order or compute by, each with whether they compare its values.
@@ -170,7 +203,7 @@ fn is_declared(field: &Field, settings: &Settings) -> bool {
 }
 
 fn files(job: Job, logic: &Logic, format: Format, settings: &Settings) -> (TextOptions, Splitting) {
-    let (mut options, mut splitting) =
+    let (mut options, splitting) =
         (settings.text_options(&logic.schema, logic.dialect), settings.splitting());
     options.table.consumer = settings.consumer(format);
     for (field, is_compared) in operands(&logic.schema, &logic.operators) {
@@ -189,10 +222,6 @@ fn files(job: Job, logic: &Logic, format: Format, settings: &Settings) -> (TextO
             _ => field.clone(),
         };
         options.positions = Some(Schema::of(columns.0.fields().iter().map(cell).collect()));
-    }
-    if job == Job::Sort {
-        // The rows of a sort keep their size, and should fit one run, which needs no merge.
-        splitting.bytes /= 2;
     }
     (options, Splitting { one_collection: job == Job::Import, ..splitting })
 }
@@ -255,6 +284,7 @@ fn stage(
     let operands = operands(&logic.schema, &logic.operators).into_iter().map(|(field, _)| field);
     let limit = settings.top.map(|top| Operator::Limit(top.get().try_into().unwrap_or(i64::MAX)));
     let mut stage = Stage {
+        name: job.name().into(),
         source: if from_collections {
             SourcePlan::Collections(logic.schema.clone(), settings.read_options())
         } else {
@@ -267,6 +297,7 @@ fn stage(
         sink: settings.sink(format, logic.dialect == Dialect::Logs)?,
         on_bad_record: settings.on_bad_record,
         memory: settings.memory_bytes(),
+        has_fixed_splits: from_collections && settings.sizes_ranges(),
         receipt: Receipt::new(job, format, settings),
         is_surveyed: false,
         can_replan: false,

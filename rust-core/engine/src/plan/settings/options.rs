@@ -33,8 +33,13 @@ impl Settings {
         Duration::from_secs(self.retry_seconds.unwrap_or(300).into())
     }
 
-    pub(crate) fn memory_bytes(&self) -> usize {
-        (self.memory_mb.map_or(192, NonZero::get) as usize) << 20
+    pub(crate) fn memory_bytes(&self) -> Option<usize> {
+        self.memory_mb.map(|mb| (mb.get() as usize) << 20)
+    }
+
+    /// Whether they say how much of a collection a map reads.
+    pub(in crate::plan) fn sizes_ranges(&self) -> bool {
+        self.split_mb.is_some() || self.split_rows.is_some()
     }
 
     pub fn read_options(&self) -> ReadOptions {

@@ -2,9 +2,9 @@ package io.ferrodoop.internal;
 
 import java.io.IOException;
 
-/** A native task that reads one split. */
+/** A native task that reads one split, or does one step of a {@link MapTask}. */
 public final class NativeReader extends Handle {
-  private NativeReader(long id, Host host, Inputs inputs) {
+  NativeReader(long id, Host host, Inputs inputs) {
     super(id, host, inputs);
   }
 
@@ -18,12 +18,6 @@ public final class NativeReader extends Handle {
   public static NativeReader traffic(Settings settings, Inputs inputs, Host host)
       throws IOException {
     return new NativeReader(openTraffic(settings, inputs), host, inputs);
-  }
-
-  /** Gives a stage's blocks for the shuffle, or else writes the stage's output. */
-  public static NativeReader map(
-      Stage stage, Settings endpoints, Inputs inputs, Host host, TaskId task) throws IOException {
-    return new NativeReader(openMap(stage.plan(), endpoints, inputs, host, task), host, inputs);
   }
 
   /** Reads a batch into {@link #output}. False means that it was the last. */
@@ -46,7 +40,4 @@ public final class NativeReader extends Handle {
       throws IOException;
 
   private static native long openTraffic(Object settings, Object inputs) throws IOException;
-
-  private static native long openMap(
-      byte[] plan, Object endpoints, Object inputs, Object host, Object task) throws IOException;
 }

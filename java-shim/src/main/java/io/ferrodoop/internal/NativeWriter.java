@@ -12,9 +12,10 @@ public final class NativeWriter extends Handle {
   }
 
   /** Takes a stage's blocks, in the order of their keys. */
-  public static NativeWriter reduce(Stage stage, Settings endpoints, Host host, TaskId task)
+  public static NativeWriter reduce(
+      Stage stage, Resources resources, Settings endpoints, Host host, TaskId task)
       throws IOException {
-    return new NativeWriter(openReduce(stage.plan(), endpoints, host, task), host);
+    return new NativeWriter(openReduce(stage.plan(), resources, endpoints, host, task), host);
   }
 
   /**
@@ -44,16 +45,16 @@ public final class NativeWriter extends Handle {
 
   /** Ends the input, and returns when the sink has stored everything. */
   public void finish() throws IOException {
-    call(() -> {
-      finish(id);
-      return false;
-    });
+    boolean more = true;
+    while (more) {
+      more = call(() -> finish(id));
+    }
   }
 
-  private static native void finish(long id) throws IOException;
+  private static native boolean finish(long id) throws IOException;
 
-  private static native long openReduce(byte[] plan, Object endpoints, Object host, Object task)
-      throws IOException;
+  private static native long openReduce(
+      byte[] plan, Object resources, Object endpoints, Object host, Object task) throws IOException;
 
   private static native long openPairs(
       Object settings, Object classes, Object host, Object task, boolean collection, long idsKept)

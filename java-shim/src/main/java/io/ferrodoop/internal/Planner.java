@@ -25,11 +25,13 @@ public final class Planner {
     return Optional.empty();
   }
 
-  /** The stages of a command. Files that only pass between two have {@code scratchParts} parts. */
-  public static List<Stage> stages(String[] arguments, Settings settings, int scratchParts)
+  /**
+   * The stages of a command. If it {@code mayFuse} two, it does so wherever the result is the same.
+   */
+  public static List<Stage> stages(String[] arguments, Settings settings, boolean mayFuse)
       throws IOException {
     List<Stage> stages = new ArrayList<>();
-    for (byte[] plan : (byte[][]) planCommand(arguments, settings, scratchParts)) {
+    for (byte[] plan : (byte[][]) planCommand(arguments, settings, mayFuse)) {
       stages.add(stage(plan));
     }
     return stages;
@@ -46,11 +48,27 @@ public final class Planner {
     return (Stage) describe(plan);
   }
 
-  /** The stage, completed by a sample of all its splits. */
-  public static Stage sampled(Stage stage, Settings endpoints, Inputs all, int splits)
+  /**
+   * Chooses a stage's tasks.
+   *
+   * @param splits the split of each of the chunks
+   * @param hosts a number for the host of each split
+   */
+  public static Schedule schedule(
+      Stage stage, Inputs chunks, long[] splits, long[] hosts, Capacity capacity)
       throws IOException {
+    return (Schedule) fit(stage.plan(), chunks, splits, hosts, capacity);
+  }
+
+  /** Whether {@link #schedule} has failed because the input needs the stages apart. */
+  public static boolean isTooLargeToFuse(IOException failure) throws IOException {
+    return asksForStages(String.valueOf(failure.getMessage()));
+  }
+
+  /** The stage, completed by a sample of all its splits. */
+  public static Stage sampled(Stage stage, Settings endpoints, Inputs all) throws IOException {
     try (all) {
-      return stage(complete(stage.plan(), endpoints, all, splits));
+      return stage(complete(stage.plan(), endpoints, all));
     }
   }
 
@@ -114,14 +132,19 @@ public final class Planner {
 
   private static native Object parse(String[] arguments) throws IOException;
 
-  private static native Object planCommand(String[] arguments, Object settings, int scratchParts)
+  private static native Object planCommand(String[] arguments, Object settings, boolean mayFuse)
       throws IOException;
 
   private static native byte[] planJob(String name, boolean fromCollections, Object settings)
       throws IOException;
 
-  private static native byte[] complete(byte[] plan, Object endpoints, Object inputs, int maps)
+  private static native byte[] complete(byte[] plan, Object endpoints, Object inputs)
       throws IOException;
+
+  private static native Object fit(
+      byte[] plan, Object inputs, long[] splits, long[] hosts, Object capacity) throws IOException;
+
+  private static native boolean asksForStages(String failure) throws IOException;
 
   private static native byte[] replan(byte[] plan, String failure) throws IOException;
 

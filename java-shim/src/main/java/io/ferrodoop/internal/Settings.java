@@ -63,8 +63,10 @@ public final class Settings {
 
   /** All that Rust reads. */
   public static Settings of(Configuration conf, Credentials credentials) throws IOException {
-    List<String> more =
-        new ArrayList<>(List.of(REDUCERS, Integer.toString(conf.getInt(REDUCERS, 1))));
+    List<String> more = new ArrayList<>();
+    if (!isDefault(conf, REDUCERS)) {
+      Collections.addAll(more, REDUCERS, Integer.toString(conf.getInt(REDUCERS, 1)));
+    }
     if (conf.getBoolean(COMPRESS, false)) {
       Collections.addAll(
           more,
@@ -74,6 +76,12 @@ public final class Settings {
     Predicate<String> wanted =
         key -> key.startsWith("mongo.") || key.startsWith("ferrodoop.") || LEVELS.contains(key);
     return new Settings(conf, credentials, wanted, more.toArray(new String[0]));
+  }
+
+  /** Whether neither the job nor the site has set the key. */
+  public static boolean isDefault(Configuration conf, String key) {
+    String[] sources = conf.getPropertySources(key);
+    return sources == null || sources[sources.length - 1].endsWith("-default.xml");
   }
 
   /** Only the URIs and their passwords, which a stage's plan leaves out. */

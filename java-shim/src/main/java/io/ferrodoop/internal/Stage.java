@@ -4,6 +4,8 @@ package io.ferrodoop.internal;
  * A stage of a job's plan, and what a framework must know in order to run it.
  *
  * @param plan the stage as Rust has serialized it
+ * @param parts the number of partitions, or zero if each split has a part of its own
+ * @param reducesInMap whether the job's one map also does the reducers' work
  * @param skips whether bad records are saved, and do not fail the job
  * @param isSurvey whether it only finds out what another stage must know
  * @param sequenceClasses the key's and the value's class if it writes SequenceFiles, or else none
@@ -13,10 +15,17 @@ package io.ferrodoop.internal;
 public record Stage(
     byte[] plan,
     String name,
-    int reducers,
+    int parts,
+    boolean reducesInMap,
     boolean readsCollections,
     boolean writesCollection,
     boolean skips,
     boolean isSurvey,
     String[] sequenceClasses,
-    String inferredSchema) {}
+    String inferredSchema) {
+
+  /** The number of Hadoop's reduce tasks. */
+  public int reducers() {
+    return reducesInMap ? 0 : parts;
+  }
+}

@@ -64,7 +64,11 @@ final class BlockTasks {
       Host host = new TaskHost(context, stage);
       try (NativeWriter writer =
           NativeWriter.reduce(
-              stage, JobSettings.endpoints(context), host, JobSettings.partId(context))) {
+              stage,
+              TaskResources.of(context, 1),
+              JobSettings.endpoints(context),
+              host,
+              JobSettings.partId(context))) {
         while (context.nextKeyValue()) {
           BytesWritable block = context.getCurrentValue();
           writer.write(block.getBytes(), block.getLength());

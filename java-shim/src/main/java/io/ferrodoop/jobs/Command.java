@@ -17,6 +17,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 
 /** Runs a command line: one job for each stage of its plan. */
@@ -108,6 +109,11 @@ final class Command {
       Path folder = stage.isSurvey() ? scratch(out) : out;
       try {
         launcher.run(job(stage, earlier, folder));
+      } catch (Launcher.MasterFailure e) {
+        conf.setBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false);
+        System.err.println(
+            stage.name() + ": trying again outside the master (" + e.getMessage() + ")");
+        continue;
       } catch (IOException e) {
         String message = String.valueOf(e.getMessage());
         stage = Planner.afterFailure(stage, message).orElseThrow(() -> e);
@@ -122,12 +128,22 @@ final class Command {
   }
 
   void run(String[] arguments) throws IOException, InterruptedException, ClassNotFoundException {
-    Path out = path(line.out());
     JobConf site = new JobConf(conf);
     site.unset(Settings.INPUT_URI);
-    List<Stage> stages =
-        Planner.stages(
-            arguments, Settings.of(site, site.getCredentials()), Tuning.scratchParts(site));
+    Settings settings = Settings.of(site, site.getCredentials());
+    try {
+      run(Planner.stages(arguments, settings, true));
+    } catch (IOException e) {
+      if (!Planner.isTooLargeToFuse(e)) {
+        throw e;
+      }
+      run(Planner.stages(arguments, settings, false));
+    }
+  }
+
+  private void run(List<Stage> stages)
+      throws IOException, InterruptedException, ClassNotFoundException {
+    Path out = path(line.out());
     Stage last = stages.get(stages.size() - 1);
     Path earlier = null;
     for (Stage stage : stages.subList(0, stages.size() - 1)) {

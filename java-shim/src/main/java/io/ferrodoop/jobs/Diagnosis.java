@@ -8,6 +8,8 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.JobStatus;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 
 /** Finds the one line that says why a job failed, in the diagnostics of its tasks. */
@@ -29,14 +31,27 @@ final class Diagnosis {
     return String.join("\n", job.getTaskDiagnostics(event.getTaskAttemptId()));
   }
 
+  private static boolean isLasting(String diagnostics) {
+    return diagnostics.contains(BadInputException.class.getName())
+        || diagnostics.contains(UsageException.class.getName());
+  }
+
+  /** Whether Hadoop would have tried again after this failure, in a container of its own. */
+  static boolean deservesRetry(Job job, String diagnostics)
+      throws IOException, InterruptedException {
+    return job.getJobState() == JobStatus.State.FAILED
+        && job.getConfiguration().getInt(MRJobConfig.MAP_MAX_ATTEMPTS, 4) > 1
+        && !isLasting(diagnostics)
+        && !diagnostics.contains("Job commit failed");
+  }
+
   /** The cause, if one of these attempts on YARN met something that a retry would meet too. */
   static Optional<String> lasting(Job job, TaskCompletionEvent[] events)
       throws IOException, InterruptedException {
     for (TaskCompletionEvent event : events) {
       if (event.getStatus() == TaskCompletionEvent.Status.FAILED) {
         String lines = diagnostics(job, event);
-        if (lines.contains(BadInputException.class.getName())
-            || lines.contains(UsageException.class.getName())) {
+        if (isLasting(lines)) {
           return Optional.of(summary(lines));
         }
       }
@@ -44,10 +59,11 @@ final class Diagnosis {
     return Optional.empty();
   }
 
+  /** The diagnostics of a job that has failed. */
   static String of(Job job) throws IOException, InterruptedException {
     if (JobSettings.isLocal(job.getConfiguration())) {
       return LocalFailure.of(job.getJobID())
-          .map(failure -> summary(failure.toString()))
+          .map(Throwable::toString)
           .orElse("run with --verbose to see why");
     }
     String reason = job.getStatus().getFailureInfo();
@@ -58,13 +74,13 @@ final class Diagnosis {
             && reason.contains(event.getTaskAttemptId().getTaskID().toString())) {
           String lines = diagnostics(job, event);
           if (!lines.isBlank()) {
-            return summary(lines);
+            return lines;
           }
         }
       }
     } catch (IOException e) {
       return summary(reason) + " (its log: " + job.getTrackingURL() + ")";
     }
-    return summary(reason);
+    return reason;
   }
 }

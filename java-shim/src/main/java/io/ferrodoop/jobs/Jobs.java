@@ -78,7 +78,10 @@ public final class Jobs {
     job.setMapOutputValueClass(BytesWritable.class);
     job.setPartitionerClass(BlockTasks.Route.class);
     job.setReducerClass(BlockTasks.Merge.class);
-    job.setNumReduceTasks(stage.reducers());
+    // Rust chooses the number of reducers at submission, unless it has been set.
+    if (stage.reducers() != job.getNumReduceTasks()) {
+      job.setNumReduceTasks(stage.reducers());
+    }
     job.setOutputFormatClass(WholeOutputFormat.class);
     FileOutputFormat.setOutputPath(job, out);
     // Version 1 commits a task with one rename, so a failed attempt leaves nothing.

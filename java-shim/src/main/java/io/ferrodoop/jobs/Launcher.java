@@ -18,6 +18,7 @@ import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapreduce.CounterGroup;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 import org.apache.hadoop.util.ShutdownHookManager;
 
@@ -28,6 +29,15 @@ final class Launcher implements Closeable {
   private final Configuration conf;
   private final List<Path> scratch = new ArrayList<>();
   private Job running;
+
+  /** A job has failed in its master, which makes one attempt at a task. Another may succeed. */
+  static final class MasterFailure extends IOException {
+    private static final long serialVersionUID = 1;
+
+    MasterFailure(String cause) {
+      super(cause);
+    }
+  }
 
   Launcher(Configuration conf) {
     this.conf = conf;
@@ -45,7 +55,7 @@ final class Launcher implements Closeable {
   void run(Job job) throws IOException, InterruptedException, ClassNotFoundException {
     Path folder = WholeOutputFormat.folder(job);
     boolean local = JobSettings.isLocal(conf);
-    job.submit();
+    submit(job);
     Stage stage = Stages.of(job);
     String name = stage.name();
     if (stage.inferredSchema() != null) {
@@ -74,7 +84,11 @@ final class Launcher implements Closeable {
       running = null;
     }
     if (!job.isSuccessful()) {
-      throw new IOException(name + " failed: " + Diagnosis.of(job));
+      String cause = Diagnosis.of(job);
+      if (isInMaster(job) && Diagnosis.deservesRetry(job, cause)) {
+        throw new MasterFailure(Diagnosis.summary(cause));
+      }
+      throw new IOException(name + " failed: " + Diagnosis.summary(cause));
     }
     if (stage.isSurvey()) {
       return;
@@ -83,6 +97,25 @@ final class Launcher implements Closeable {
     if (stage.writesCollection() && stage.skips() && folder.getFileSystem(conf).exists(folder)) {
       System.err.println(
           name + ": the rejected records are in " + new Path(folder, RejectedFile.FOLDER));
+    }
+  }
+
+  private static boolean isInMaster(Job job) {
+    Configuration settings = job.getConfiguration();
+    return !JobSettings.isLocal(settings)
+        && settings.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false);
+  }
+
+  private static void submit(Job job)
+      throws IOException, InterruptedException, ClassNotFoundException {
+    try {
+      job.submit();
+    } catch (IOException e) {
+      // A queue may allow a container fewer cores than the client's settings say.
+      if (isInMaster(job) && String.valueOf(e.getMessage()).contains("Invalid resource request")) {
+        throw new MasterFailure(Diagnosis.summary(e.getMessage()));
+      }
+      throw e;
     }
   }
 

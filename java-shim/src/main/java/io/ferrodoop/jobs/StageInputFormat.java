@@ -1,104 +1,86 @@
 package io.ferrodoop.jobs;
 
-import io.ferrodoop.internal.Host;
+import io.ferrodoop.internal.Capacity;
 import io.ferrodoop.internal.Inputs;
-import io.ferrodoop.internal.NativeReader;
 import io.ferrodoop.internal.Planner;
+import io.ferrodoop.internal.Schedule;
 import io.ferrodoop.internal.Stage;
+import io.ferrodoop.internal.mapreduce.ContainerOptions;
 import io.ferrodoop.internal.mapreduce.FileSplits;
 import io.ferrodoop.internal.mapreduce.JobSettings;
-import io.ferrodoop.internal.mapreduce.LocalFailure;
 import io.ferrodoop.internal.mapreduce.Splits;
-import io.ferrodoop.internal.mapreduce.TaskHost;
+import io.ferrodoop.mongo.MongoSplit;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.mapreduce.InputFormat;
 import org.apache.hadoop.mapreduce.InputSplit;
 import org.apache.hadoop.mapreduce.JobContext;
-import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.RecordReader;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 
-/**
- * The input of a built-in job's maps: a record for each batch that Rust has read, with the blocks
- * that it has made. A batch without blocks counts too, because Hadoop updates a task's progress
- * only between records.
- */
+/** The input of a built-in job. At submission, it has Rust fit the job's tasks to the cluster. */
 final class StageInputFormat extends InputFormat<NullWritable, BytesWritable> {
   @Override
-  public List<InputSplit> getSplits(JobContext job) throws IOException {
+  public List<InputSplit> getSplits(JobContext job) throws IOException, InterruptedException {
+    Configuration conf = job.getConfiguration();
     Stage planned = Stages.of(job);
+    Capacity capacity = Capacities.of(conf, planned);
     List<InputSplit> splits =
         planned.readsCollections()
             ? Splits.ofCollections(job, planned)
-            : FileSplits.of(job, planned);
+            : FileSplits.of(job, planned, Capacities.coresToFill(capacity));
+    Schedule schedule = schedule(job, planned, splits, capacity);
     Stage stage =
         Planner.sampled(
-            planned, JobSettings.endpoints(job), Splits.inputs(job, splits), splits.size());
+            Planner.stage(schedule.plan()), JobSettings.endpoints(job), Splits.inputs(job, splits));
     Stages.set(job, stage);
-    return splits.stream().<InputSplit>map(split -> new StageSplit(stage, split)).toList();
+    Tuning.apply(conf, schedule);
+    ContainerOptions.addTo(conf);
+
+    Map<Long, StageSplit> maps = new TreeMap<>();
+    for (int split = 0; split < splits.size(); split++) {
+      maps.computeIfAbsent(schedule.maps()[split], map -> new StageSplit(stage))
+          .members()
+          .add(new StageSplit.Member(split, splits.get(split)));
+    }
+    return List.copyOf(maps.values());
+  }
+
+  private static Schedule schedule(
+      JobContext job, Stage stage, List<InputSplit> splits, Capacity capacity)
+      throws IOException, InterruptedException {
+    List<Inputs.Chunk> chunks = new ArrayList<>();
+    LongStream.Builder owners = LongStream.builder();
+    Map<String, Long> numbers = new HashMap<>();
+    long[] hosts = new long[splits.size()];
+    for (int index = 0; index < hosts.length; index++) {
+      InputSplit split = splits.get(index);
+      for (Inputs.Chunk chunk :
+          split instanceof MongoSplit
+              ? List.of(new Inputs.Chunk("", 0, split.getLength(), null))
+              : Splits.chunks(split)) {
+        chunks.add(chunk);
+        owners.add(index);
+      }
+      String[] names = split.getLocations();
+      hosts[index] =
+          numbers.computeIfAbsent(names.length == 0 ? "" : names[0], name -> (long) numbers.size());
+    }
+    Inputs all = new Inputs(job.getConfiguration(), chunks);
+    return Planner.schedule(stage, all, owners.build().toArray(), hosts, capacity);
   }
 
   @Override
   public RecordReader<NullWritable, BytesWritable> createRecordReader(
       InputSplit split, TaskAttemptContext context) {
-    return new Batches();
-  }
-
-  private static final class Batches extends RecordReader<NullWritable, BytesWritable> {
-    private JobID job;
-    private NativeReader reader;
-    private boolean more = true;
-
-    @Override
-    public void initialize(InputSplit given, TaskAttemptContext context) throws IOException {
-      job = context.getJobID();
-      LocalFailure.watch(
-          job,
-          () -> {
-            StageSplit split = (StageSplit) given;
-            Stage stage = split.stage();
-            Inputs inputs = Splits.inputs(context, List.of(split.content()));
-            Host host = new TaskHost(context, stage);
-            reader =
-                NativeReader.map(
-                    stage,
-                    JobSettings.endpoints(context),
-                    inputs,
-                    host,
-                    JobSettings.partId(context));
-          });
-    }
-
-    @Override
-    public boolean nextKeyValue() throws IOException {
-      boolean reads = more;
-      more = more && reader.read();
-      return reads;
-    }
-
-    @Override
-    public NullWritable getCurrentKey() {
-      return NullWritable.get();
-    }
-
-    @Override
-    public BytesWritable getCurrentValue() {
-      return new BytesWritable(reader.output(), reader.outputLength());
-    }
-
-    @Override
-    public float getProgress() throws IOException {
-      return more ? reader.progress() : 1;
-    }
-
-    @Override
-    public void close() throws IOException {
-      if (reader != null) {
-        LocalFailure.watch(job, reader::close);
-      }
-    }
+    return new StageReader();
   }
 }

@@ -7,59 +7,96 @@ import io.ferrodoop.mongo.MongoSplit;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapreduce.InputSplit;
 
-/** A split with the plan of its stage. Its task needs nothing else but the URIs of collections. */
+/**
+ * The splits of one map, with the plan of its stage. The task needs nothing else but the URIs of
+ * collections.
+ */
 final class StageSplit extends InputSplit implements Writable {
+  private static final int MOST_HOSTS = 3;
+
+  /** A split, with its number among all of the job's. */
+  record Member(int number, InputSplit content) {}
+
   private final BytesWritable plan;
-  private InputSplit content;
+  private final List<Member> members = new ArrayList<>();
 
   /** For Hadoop, which then reads the fields. */
   StageSplit() {
     plan = new BytesWritable();
   }
 
-  StageSplit(Stage stage, InputSplit content) {
+  StageSplit(Stage stage) {
     plan = new BytesWritable(stage.plan());
-    this.content = content;
   }
 
   Stage stage() throws IOException {
     return Planner.stage(plan.copyBytes());
   }
 
-  InputSplit content() {
-    return content;
+  List<Member> members() {
+    return members;
   }
 
   @Override
   public long getLength() throws IOException, InterruptedException {
-    return content.getLength();
+    long length = 0;
+    for (Member member : members) {
+      length += member.content.getLength();
+    }
+    return length;
   }
 
   @Override
   public String[] getLocations() throws IOException, InterruptedException {
-    return content.getLocations();
+    Map<String, Long> held = new HashMap<>();
+    for (Member member : members) {
+      for (String host : member.content.getLocations()) {
+        held.merge(host, member.content.getLength(), Long::sum);
+      }
+    }
+    // YARN takes any of the hosts, so one that holds little of the input is left out.
+    long most = held.values().stream().max(Comparator.naturalOrder()).orElse(0L);
+    return held.keySet().stream()
+        .filter(host -> held.get(host) >= most / 2)
+        .sorted(Comparator.comparing(held::get).reversed())
+        .limit(MOST_HOSTS)
+        .toArray(String[]::new);
   }
 
   @Override
   public void write(DataOutput out) throws IOException {
     plan.write(out);
-    out.writeBoolean(content instanceof MongoSplit);
-    ((Writable) content).write(out);
+    out.writeInt(members.size());
+    for (Member member : members) {
+      out.writeInt(member.number);
+      out.writeBoolean(member.content instanceof MongoSplit);
+      ((Writable) member.content).write(out);
+    }
   }
 
   @Override
   public void readFields(DataInput in) throws IOException {
     plan.readFields(in);
-    content = in.readBoolean() ? new MongoSplit() : new VersionedSplit();
-    ((Writable) content).readFields(in);
+    members.clear();
+    for (int left = in.readInt(); left > 0; left--) {
+      int number = in.readInt();
+      InputSplit content = in.readBoolean() ? new MongoSplit() : new VersionedSplit();
+      ((Writable) content).readFields(in);
+      members.add(new Member(number, content));
+    }
   }
 
   @Override
   public String toString() {
-    return content.toString();
+    return members.size() + " splits, from " + members.get(0).content;
   }
 }

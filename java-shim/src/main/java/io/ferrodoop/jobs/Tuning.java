@@ -1,5 +1,7 @@
 package io.ferrodoop.jobs;
 
+import io.ferrodoop.internal.Schedule;
+import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.mapreduce.JobSettings;
 import io.ferrodoop.sort.BlockCollector;
 import io.ferrodoop.sort.BlockShuffle;
@@ -20,14 +22,6 @@ final class Tuning {
     Runtime jvm = Runtime.getRuntime();
     return (int)
         Math.max(1, Math.min(jvm.availableProcessors(), jvm.maxMemory() / HEAP_PER_LOCAL_TASK));
-  }
-
-  /**
-   * How many parts pass between two stages: on the local runner, one for each task that it can run.
-   */
-  static int scratchParts(Configuration conf) {
-    boolean free = JobSettings.isLocal(conf) && isDefault(conf, MRJobConfig.NUM_REDUCES);
-    return free ? localSlots() : conf.getInt(MRJobConfig.NUM_REDUCES, 1);
   }
 
   static void apply(Configuration conf) {
@@ -52,14 +46,25 @@ final class Tuning {
     }
   }
 
-  static void prefer(Configuration conf, String key, Object value) {
-    if (isDefault(conf, key)) {
-      conf.set(key, value.toString());
+  /** Asks YARN for the tasks that Rust has chosen. */
+  static void apply(Configuration conf, Schedule schedule) {
+    if (schedule.reducersWait()) {
+      prefer(conf, MRJobConfig.COMPLETED_MAPS_FOR_REDUCE_SLOWSTART, 1);
+    }
+    if (schedule.masterCores() > 0) {
+      prefer(conf, MRJobConfig.JOB_UBERTASK_ENABLE, true);
+      prefer(conf, MRJobConfig.JOB_UBERTASK_MAXBYTES, Long.MAX_VALUE);
+      // The rest of the container is for Rust.
+      prefer(conf, MRJobConfig.MR_AM_COMMAND_OPTS, "-Xmx384m");
+      // Hadoop keeps a task out of a master that has fewer cores than the task asks for.
+      int cores = Math.max(schedule.masterCores(), conf.getInt(MRJobConfig.MAP_CPU_VCORES, 1));
+      prefer(conf, MRJobConfig.MR_AM_CPU_VCORES, cores);
     }
   }
 
-  private static boolean isDefault(Configuration conf, String key) {
-    String[] sources = conf.getPropertySources(key);
-    return sources == null || sources[sources.length - 1].endsWith("-default.xml");
+  static void prefer(Configuration conf, String key, Object value) {
+    if (Settings.isDefault(conf, key)) {
+      conf.set(key, value.toString());
+    }
   }
 }

@@ -21,7 +21,7 @@ import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 public final class FlowInputFormat extends FileInputFormat<Text, FlowBean> {
   @Override
   public List<InputSplit> getSplits(JobContext job) throws IOException {
-    return FileSplits.of(job, null);
+    return FileSplits.of(job);
   }
 
   @Override

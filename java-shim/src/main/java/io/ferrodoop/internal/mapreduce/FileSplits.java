@@ -56,14 +56,20 @@ public final class FileSplits {
     }
   }
 
-  /** The stage is null in a user's own job. */
-  public static List<InputSplit> of(JobContext job, Stage stage) throws IOException {
-    Secrets.hideAll(job);
-    ContainerOptions.addTo(job.getConfiguration());
-    return new FileSplits(job).combine(job, stage);
+  /** The splits of a user's own job. */
+  public static List<InputSplit> of(JobContext job) throws IOException {
+    Configuration conf = job.getConfiguration();
+    ContainerOptions.addTo(conf);
+    return of(job, null, JobSettings.isLocal(conf) ? JobSettings.localMaps(conf) : 1);
   }
 
-  private List<InputSplit> combine(JobContext job, Stage stage) throws IOException {
+  /** Unless the input is small, it has the same number of splits for each of the cores. */
+  public static List<InputSplit> of(JobContext job, Stage stage, int cores) throws IOException {
+    Secrets.hideAll(job);
+    return new FileSplits(job).combine(job, stage, cores);
+  }
+
+  private List<InputSplit> combine(JobContext job, Stage stage, int cores) throws IOException {
     Map<String, Long> numbers = new HashMap<>();
     long[] hosts = new long[blocks.size()];
     List<Inputs.Chunk> pieces = new ArrayList<>();
@@ -76,7 +82,6 @@ public final class FileSplits {
           numbers.computeIfAbsent(names.length == 0 ? "" : names[0], name -> (long) numbers.size());
     }
     Configuration conf = job.getConfiguration();
-    int cores = JobSettings.isLocal(conf) ? conf.getInt("mapreduce.local.map.tasks.maximum", 1) : 1;
     long[] chunks =
         Planner.combineFiles(
             stage,

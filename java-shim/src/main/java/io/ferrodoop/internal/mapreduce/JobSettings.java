@@ -8,6 +8,7 @@ import io.ferrodoop.internal.TaskId;
 import io.ferrodoop.internal.UsageException;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.Locale;
 import java.util.UUID;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.Writable;
@@ -15,6 +16,7 @@ import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.TaskID;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.util.ReflectionUtils;
@@ -41,6 +43,11 @@ public final class JobSettings {
     return conf.get("mapreduce.framework.name", "local").equals("local");
   }
 
+  /** How many maps the local runner runs at once. */
+  public static int localMaps(Configuration conf) {
+    return conf.getInt("mapreduce.local.map.tasks.maximum", 1);
+  }
+
   /** What a job needs in order to write each document to MongoDB once. */
   public static void setUpWriting(JobContext job) throws IOException {
     Configuration conf = job.getConfiguration();
@@ -60,15 +67,19 @@ public final class JobSettings {
 
   /** The identity of a task's sink that has this name. */
   public static TaskId taskId(TaskAttemptContext context, String output) {
+    return taskId(context, context.getTaskAttemptID().getTaskID(), output);
+  }
+
+  private static TaskId taskId(TaskAttemptContext context, TaskID task, String output) {
     TaskAttemptID attempt = context.getTaskAttemptID();
     String run = context.getConfiguration().get(RUN, "0 ");
     return new TaskId(
         attempt.toString(),
-        attempt.getJobID() + " " + attempt.getTaskType() + " " + run,
+        attempt.getJobID() + " " + task.getTaskType() + " " + run,
         Long.parseLong(run.substring(0, run.indexOf(' '))),
-        attempt.getTaskID().getId(),
+        task.getId(),
         attempt.getId(),
-        attempt.getTaskType() == TaskType.MAP,
+        task.getTaskType() == TaskType.MAP,
         output);
   }
 
@@ -83,6 +94,13 @@ public final class JobSettings {
   /** The identity of a task's sink that writes files such as {@code part-r-00000}. */
   public static TaskId partId(TaskAttemptContext context) {
     return taskId(context, FileOutputFormat.getUniqueFile(context, outputName(context), ""));
+  }
+
+  /** The same for a task that does the work of several, one of which has this type and number. */
+  public static TaskId partId(TaskAttemptContext context, TaskType type, int number) {
+    char letter = TaskID.getRepresentingCharacter(type);
+    String name = String.format(Locale.ROOT, "%s-%c-%05d", outputName(context), letter, number);
+    return taskId(context, new TaskID(context.getJobID(), type, number), name);
   }
 
   public static void setValueClass(Configuration conf, Class<?> valueClass) {

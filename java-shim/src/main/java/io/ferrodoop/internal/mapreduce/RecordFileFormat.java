@@ -34,7 +34,7 @@ public abstract class RecordFileFormat<V extends Typed> extends FileInputFormat<
 
   @Override
   public final List<InputSplit> getSplits(JobContext job) throws IOException {
-    return FileSplits.of(job, null);
+    return FileSplits.of(job);
   }
 
   @Override

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.io.OutputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
-import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 
 /** A task's bad records. They are committed with its output, so a retry does not double them. */
 public final class RejectedFile implements Closeable {
@@ -30,8 +29,7 @@ public final class RejectedFile implements Closeable {
 
   void write(Path work, byte[] lines) throws IOException {
     if (out == null) {
-      Path file =
-          new Path(new Path(work, FOLDER), FileOutputFormat.getUniqueFile(context, name, ""));
+      Path file = new Path(new Path(work, FOLDER), name);
       out = new NamedOutput(file, file.getFileSystem(context.getConfiguration()).create(file));
     }
     out.write(lines);

@@ -21,7 +21,9 @@ public final class Splits {
   /** The stage is null in a user's own job. */
   public static List<InputSplit> ofCollections(JobContext job, Stage stage) throws IOException {
     Secrets.hideAll(job);
-    ContainerOptions.addTo(job.getConfiguration());
+    if (stage == null) {
+      ContainerOptions.addTo(job.getConfiguration());
+    }
     DataInputStream planned =
         new DataInputStream(
             new ByteArrayInputStream(Planner.mongoSplits(stage, JobSettings.all(job))));
@@ -40,16 +42,23 @@ public final class Splits {
     for (InputSplit split : splits) {
       if (split instanceof MongoSplit range) {
         ranges.add(range.description());
-        continue;
-      }
-      CombineFileSplit files = (CombineFileSplit) split;
-      for (int i = 0; i < files.getNumPaths(); i++) {
-        FileVersion version = files instanceof VersionedSplit known ? known.version(i) : null;
-        chunks.add(
-            new Inputs.Chunk(
-                files.getPath(i).toString(), files.getOffset(i), files.getLength(i), version));
+      } else {
+        chunks.addAll(chunks(split));
       }
     }
     return new Inputs(job.getConfiguration(), chunks, ranges.toArray(new byte[0][]));
+  }
+
+  /** The content of a split of files. */
+  public static List<Inputs.Chunk> chunks(InputSplit split) {
+    CombineFileSplit files = (CombineFileSplit) split;
+    List<Inputs.Chunk> chunks = new ArrayList<>();
+    for (int i = 0; i < files.getNumPaths(); i++) {
+      FileVersion version = files instanceof VersionedSplit known ? known.version(i) : null;
+      chunks.add(
+          new Inputs.Chunk(
+              files.getPath(i).toString(), files.getOffset(i), files.getLength(i), version));
+    }
+    return chunks;
   }
 }

@@ -15,6 +15,7 @@ import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.TaskCounter;
 import org.apache.hadoop.mapreduce.TaskInputOutputContext;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter;
 import org.apache.hadoop.mapreduce.lib.output.PathOutputCommitter;
 
@@ -35,18 +36,23 @@ public final class TaskHost implements Host {
   private boolean marked;
   private long generatedIds;
 
-  /** The stage is null in a user's own job. */
-  public TaskHost(TaskAttemptContext context, Stage stage) {
+  /** The stage is null in a user's own job. The file of bad records has the name of the part. */
+  public TaskHost(TaskAttemptContext context, Stage stage, String part) {
     this(
         context,
         context instanceof TaskInputOutputContext<?, ?, ?, ?> task
             ? task.getOutputCommitter()
             : null,
         stage,
-        "part");
+        part);
   }
 
-  /** In the old API, the committer is null. The file of bad records starts with {@code name}. */
+  /** For a task that has one part. */
+  public TaskHost(TaskAttemptContext context, Stage stage) {
+    this(context, stage, FileOutputFormat.getUniqueFile(context, "part", ""));
+  }
+
+  /** In the old API, the committer is null. The file of bad records has this name. */
   TaskHost(TaskAttemptContext context, OutputCommitter committer, Stage stage, String name) {
     this.context = context;
     this.committer = committer;
@@ -91,7 +97,7 @@ public final class TaskHost implements Host {
     if (stage != null && name.equals("RECORDS_WRITTEN")) {
       context
           .getCounter(
-              stage.reducers() > 0
+              stage.parts() > 0
                   ? TaskCounter.REDUCE_OUTPUT_RECORDS
                   : TaskCounter.MAP_OUTPUT_RECORDS)
           .increment(amount);
@@ -102,10 +108,13 @@ public final class TaskHost implements Host {
     if (!marked
         && stage != null
         && stage.skips()
-        && name.equals(stage.reducers() > 0 ? "RECORDS_READ" : "RECORDS_WRITTEN")) {
+        && name.equals(stage.parts() > 0 ? "RECORDS_READ" : "RECORDS_WRITTEN")) {
       marked = true;
       Path mark = new Path(workPath(), GOOD_MARK);
-      mark.getFileSystem(context.getConfiguration()).create(mark).close();
+      // HDFS lets only one of a task's threads have the file open.
+      synchronized (TaskHost.class) {
+        mark.getFileSystem(context.getConfiguration()).create(mark).close();
+      }
     }
   }
 

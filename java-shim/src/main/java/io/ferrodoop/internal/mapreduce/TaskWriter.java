@@ -15,6 +15,7 @@ import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.RecordWriter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 
 /**
  * Hands a job's pairs to a native task, in either API, and calls Rust once for each batch. A batch
@@ -40,7 +41,12 @@ public final class TaskWriter<K, V> extends RecordWriter<K, V>
   /** A task's writers have different names. In the old API, the committer is null. */
   public static <K, V> TaskWriter<K, V> toCollection(
       TaskAttemptContext context, OutputCommitter committer, String name) throws IOException {
-    TaskHost host = new TaskHost(context, committer, null, "output-" + name);
+    TaskHost host =
+        new TaskHost(
+            context,
+            committer,
+            null,
+            FileOutputFormat.getUniqueFile(context, "output-" + name, ""));
     return new TaskWriter<>(
         open(context, host, name, NativeWriter.KEEP_STALE_IDS),
         () -> StaleIdCleanup.note(context, name, host.generatedIds()));
@@ -58,7 +64,8 @@ public final class TaskWriter<K, V> extends RecordWriter<K, V>
 
   public static <K, V> TaskWriter<K, V> toDump(
       TaskAttemptContext context, OutputCommitter committer) throws IOException {
-    Host host = new TaskHost(context, committer, null, "part");
+    Host host =
+        new TaskHost(context, committer, null, FileOutputFormat.getUniqueFile(context, "part", ""));
     return new TaskWriter<>(
         NativeWriter.toDump(
             JobSettings.all(context),

@@ -1,0 +1,135 @@
+package io.ferrodoop.jobs;
+
+import io.ferrodoop.internal.Capacity;
+import io.ferrodoop.internal.Settings;
+import io.ferrodoop.internal.Stage;
+import io.ferrodoop.internal.mapreduce.JobSettings;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.mapreduce.TaskType;
+import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
+import org.apache.hadoop.yarn.api.records.NodeReport;
+import org.apache.hadoop.yarn.api.records.NodeState;
+import org.apache.hadoop.yarn.api.records.QueueConfigurations;
+import org.apache.hadoop.yarn.api.records.QueueInfo;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.client.api.YarnClient;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
+import org.apache.hadoop.yarn.exceptions.YarnException;
+import org.slf4j.LoggerFactory;
+
+/** Asks YARN what a job's queue can run at once. */
+final class Capacities {
+  /** More threads would each have too little of a default master's memory. */
+  private static final int MOST_MASTER_CORES = 4;
+
+  /** A task in the master gets the master's values for these keys of the maps. */
+  private static final Map<String, String> SHARED_WITH_MASTER =
+      Map.of(
+          MRJobConfig.MAP_ENV, MRJobConfig.MR_AM_ENV,
+          MRJobConfig.MAP_NODE_LABEL_EXP, MRJobConfig.AM_NODE_LABEL_EXP);
+
+  private static final long A_MAP_FOR_EACH_SPLIT = Long.MAX_VALUE;
+
+  private Capacities() {}
+
+  static Capacity of(Configuration conf, Stage stage) throws IOException {
+    long maps = 0;
+    if (!stage.readsCollections() && conf.getLong(FileInputFormat.SPLIT_MAXSIZE, 0) > 0) {
+      maps = A_MAP_FOR_EACH_SPLIT;
+    } else if (!Settings.isDefault(conf, MRJobConfig.NUM_MAPS)) {
+      maps = conf.getInt(MRJobConfig.NUM_MAPS, 0);
+    }
+    if (JobSettings.isLocal(conf)) {
+      return new Capacity(0, 1, JobSettings.localMaps(conf), 0, maps);
+    }
+    try (YarnClient yarn = YarnClient.createYarnClient()) {
+      yarn.init(conf);
+      yarn.start();
+      return ofQueue(conf, yarn.getNodeReports(NodeState.RUNNING), queueShare(yarn, conf), maps);
+    } catch (YarnException e) {
+      throw new IOException("cannot list the cluster's nodes: " + e.getMessage(), e);
+    }
+  }
+
+  /** The number of cores among which a small input should divide evenly. */
+  static int coresToFill(Capacity capacity) {
+    long maps = capacity.maps() == A_MAP_FOR_EACH_SPLIT ? 0 : capacity.maps();
+    return (int) Math.max(maps, Math.max(capacity.cores(), capacity.masterCores()));
+  }
+
+  /**
+   * The most of the cluster that the queue may take, or all of it if the scheduler does not say.
+   */
+  private static double queueShare(YarnClient yarn, Configuration conf) {
+    try {
+      QueueInfo queue = yarn.getQueueInfo(conf.get(MRJobConfig.QUEUE_NAME, "default"));
+      Map<String, QueueConfigurations> partitions =
+          queue == null ? null : queue.getQueueConfigurations();
+      QueueConfigurations limits = partitions == null ? null : partitions.get("");
+      return limits == null || limits.getAbsoluteMaxCapacity() <= 0
+          ? 1
+          : limits.getAbsoluteMaxCapacity();
+    } catch (YarnException | IOException e) {
+      // A placement rule may choose or create the queue at submission.
+      LoggerFactory.getLogger(Capacities.class).debug("the queue is unknown", e);
+      return 1;
+    }
+  }
+
+  private static Capacity ofQueue(
+      Configuration conf, List<NodeReport> nodes, double share, long maps) {
+    int cores = Math.max(1, conf.getInt(MRJobConfig.MAP_CPU_VCORES, 1));
+    long megabytes =
+        Math.max(
+            new JobConf(conf).getMemoryRequired(TaskType.MAP),
+            conf.getInt(YarnConfiguration.RM_SCHEDULER_MINIMUM_ALLOCATION_MB, 1024));
+    long containers = 0;
+    long allCores = 0;
+    int freeCores = 0;
+    for (NodeReport node : nodes) {
+      Resource whole = node.getCapability();
+      containers += Math.min(whole.getMemorySize() / megabytes, whole.getVirtualCores() / cores);
+      allCores += whole.getVirtualCores();
+      int used = node.getUsed() == null ? 0 : node.getUsed().getVirtualCores();
+      freeCores = Math.max(freeCores, whole.getVirtualCores() - used);
+    }
+    long forMaster = (masterMegabytes(conf) + megabytes - 1) / megabytes;
+    // The fair scheduler gives masters half of a queue, and would never start a larger one.
+    long offered = Math.min(freeCores, (long) (allCores * share / 2));
+    return new Capacity(
+        Math.max(1, nodes.size()),
+        (long) (containers * share) - forMaster,
+        cores,
+        mayRunInMaster(conf, megabytes) ? masterCores(conf, offered) : 0,
+        maps);
+  }
+
+  private static int masterMegabytes(Configuration conf) {
+    return conf.getInt(MRJobConfig.MR_AM_VMEM_MB, MRJobConfig.DEFAULT_MR_AM_VMEM_MB);
+  }
+
+  private static boolean mayRunInMaster(Configuration conf, long taskMegabytes) {
+    return (Settings.isDefault(conf, MRJobConfig.JOB_UBERTASK_ENABLE)
+            || conf.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false))
+        && taskMegabytes <= masterMegabytes(conf)
+        && SHARED_WITH_MASTER.entrySet().stream()
+            .allMatch(keys -> {
+              String own = conf.getRaw(keys.getKey());
+              return own == null || own.equals(conf.getRaw(keys.getValue()));
+            });
+  }
+
+  private static long masterCores(Configuration conf, long offered) {
+    if (!Settings.isDefault(conf, MRJobConfig.MR_AM_CPU_VCORES)) {
+      return conf.getInt(MRJobConfig.MR_AM_CPU_VCORES, 1);
+    }
+    int allowed =
+        conf.getInt(YarnConfiguration.RM_SCHEDULER_MAXIMUM_ALLOCATION_VCORES, MOST_MASTER_CORES);
+    return Math.max(1, Math.min(offered, Math.min(allowed, MOST_MASTER_CORES)));
+  }
+}

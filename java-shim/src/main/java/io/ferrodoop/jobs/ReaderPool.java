@@ -1,0 +1,99 @@
+package io.ferrodoop.jobs;
+
+import io.ferrodoop.internal.NativeReader;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.security.PrivilegedAction;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.DoubleAdder;
+import org.apache.hadoop.security.UserGroupInformation;
+
+/** Threads that run native readers to their ends. The first failure stops them all. */
+final class ReaderPool implements Closeable {
+  private static final long POLL_MILLIS = 200;
+
+  /** Opens a reader on the thread that will run it. */
+  interface Opener {
+    NativeReader open() throws IOException;
+  }
+
+  private final int count;
+  private final ExecutorService threads;
+  private final AtomicReference<Throwable> failure = new AtomicReference<>();
+  private final AtomicLong batches = new AtomicLong();
+  private final DoubleAdder done = new DoubleAdder();
+
+  ReaderPool(List<Opener> readers, int size) throws IOException {
+    count = readers.size();
+    threads = Executors.newFixedThreadPool(size, work -> new Thread(work, "ferrodoop-reader"));
+    // From Java 24 on, a new thread does not inherit the user.
+    UserGroupInformation user = UserGroupInformation.getCurrentUser();
+    for (Opener opener : readers) {
+      PrivilegedAction<Void> action = () -> run(opener);
+      threads.execute(() -> user.doAs(action));
+    }
+    threads.shutdown();
+  }
+
+  private Void run(Opener opener) {
+    if (failure.get() != null) {
+      return null;
+    }
+    try (NativeReader reader = opener.open()) {
+      float counted = 0;
+      while (reader.read()) {
+        float reached = reader.progress();
+        done.add(reached - counted);
+        counted = reached;
+        batches.incrementAndGet();
+      }
+      done.add(1 - counted);
+    } catch (IOException | RuntimeException | Error e) {
+      failure.compareAndSet(null, e);
+    }
+    return null;
+  }
+
+  /**
+   * Waits until some reader has moved on, so that Hadoop still notices a task that hangs. False
+   * means that all have ended.
+   */
+  boolean awaitProgress() throws IOException, InterruptedException {
+    long before = batches.get();
+    boolean ended;
+    do {
+      ended = threads.awaitTermination(POLL_MILLIS, TimeUnit.MILLISECONDS);
+      Throwable cause = failure.get();
+      if (cause instanceof IOException checked) {
+        throw checked;
+      } else if (cause instanceof RuntimeException unchecked) {
+        throw unchecked;
+      } else if (cause instanceof Error error) {
+        throw error;
+      }
+    } while (!ended && batches.get() == before);
+    return !ended;
+  }
+
+  /** From 0 to 1. */
+  float progress() {
+    return Math.min(1, done.floatValue() / count);
+  }
+
+  /** Returns once no reader can write any more. */
+  @Override
+  public void close() throws IOException {
+    threads.shutdownNow();
+    try {
+      threads.awaitTermination(Long.MAX_VALUE, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      throw new InterruptedIOException("the task was interrupted");
+    }
+  }
+}
