@@ -71,6 +71,22 @@ program() {
   type -P "$1" || conda_program "$@"
 }
 
+# pip_install PREFIX PACKAGE...: installs wheels from PyPI into that folder.
+pip_install() {
+  echo "Installing ${*:2} into $1..." >&2
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check \
+    --only-binary :all: --target "$@" >&2 || die "could not install ${*:2}. Install Python 3 with pip."
+}
+
+# Prints the path of DuckDB's command, from its makers' wheel.
+duckdb_cli() {
+  local version=2.0.1
+  local prefix=$cache/duckdb-cli-$version
+  [[ -f $prefix/duckdb_cli/duckdb ]] || pip_install "$prefix" "duckdb-cli==$version"
+  chmod +x "$prefix/duckdb_cli/duckdb"
+  echo "$prefix/duckdb_cli/duckdb"
+}
+
 # jdk_home RELEASE: prints the home of that JDK, which is JAVA_HOME or else conda-forge's.
 jdk_home() {
   local java

@@ -20,20 +20,27 @@ final class Cases {
   /** In the order of the report. */
   static final List<String> NAMES =
       List.of(
+          "flow-yarn",
+          "flow-10g-yarn",
+          "aggregate-yarn",
+          "sort-yarn",
+          "ten-lines-yarn",
+          "transfer-yarn",
           "flow",
           "flow-many",
           "flow-10g",
-          "flow-yarn",
           "flow-gzip",
           "flow-tiny",
           "aggregate",
           "sort",
+          "wide",
           "age-count",
-          "age-count-member",
+          "age-count-set",
           "age-count-random",
           "export",
           "import",
           "mapper",
+          "mongo-output",
           "flow-key",
           "collector",
           "cli",
@@ -48,6 +55,7 @@ final class Cases {
   private final Data data;
   private final Inputs inputs;
   private final TransferCases transfers;
+  private final YarnCases onYarn;
   private final Mongod mongod;
   private final int shrink;
   private final int rounds;
@@ -59,6 +67,7 @@ final class Cases {
     this.data = data;
     this.inputs = new Inputs(data, shrink);
     this.transfers = new TransferCases(local, data, mongod, shrink, rounds);
+    this.onYarn = new YarnCases(yarn, inputs, rounds);
     this.mongod = mongod;
     this.shrink = shrink;
     this.rounds = rounds;
@@ -72,17 +81,31 @@ final class Cases {
           List.of(
               flow(name, inputs.logs(20, 400, 10 * MILLION, ".log", shrink), "table", "combiner"));
       case "flow-10g" -> List.of(flow(name, inputs.tenGigabytes(), "table"));
-      case "flow-yarn" -> List.of(flowOnYarn(name));
+      case "flow-yarn" -> List.of(onYarn.flow(name, inputs.usualInput("flow", shrink)));
+      case "flow-10g-yarn" -> List.of(onYarn.flow(name, inputs.tenGigabytes()));
+      case "aggregate-yarn", "sort-yarn" -> {
+        String command = name.substring(0, name.indexOf('-'));
+        yield List.of(onYarn.table(command, inputs.usualInput(command, shrink)));
+      }
+      case "ten-lines-yarn" -> List.of(onYarn.tenLines());
+      case "transfer-yarn" -> transfers.onYarn(onYarn);
+      case "wide" -> List.of(wide(name));
       case "flow-gzip" ->
           List.of(flow(name, inputs.logs(10, 400, MILLION, ".gz", shrink), "table", "combiner"));
       case "flow-tiny" ->
           List.of(flow(name, inputs.logs(2, 20_000, 200_000, ".log", shrink), "table", "combiner"));
       case "aggregate", "sort" -> List.of(table(name));
-      case "age-count", "age-count-member" -> List.of(ages(name, Ids.ASCENDING));
+      case "age-count" -> List.of(ages(name, Ids.ASCENDING));
+      case "age-count-set" ->
+          List.of(ages(name, Ids.ASCENDING), ages(name + ": random", Ids.RANDOM));
       case "age-count-random" -> List.of(ages(name, Ids.RANDOM));
       case "export" -> transfers.exports();
       case "import" -> List.of(transfers.imports());
       case "mapper" -> mappers();
+      case "mongo-output" ->
+          List.of(
+              transfers.usersOutput(
+                  inputs.logs(5, 400, MILLION, ".log", shrink), 5 * MILLION / shrink));
       case "flow-key" -> List.of(flowKey(name));
       case "collector" -> collectors();
       case "cli" -> new CliCases(yarn, data, shrink, rounds).all();
@@ -92,55 +115,43 @@ final class Cases {
     };
   }
 
-  /** The command on the local runner, with the options that the baselines' work amounts to. */
-  private Program ours(String command, String input) {
+  /** The command, with the options that the baselines' work amounts to. */
+  static Program ours(Programs on, String command, String input) {
     return switch (command) {
-      case "aggregate" ->
-          local.ferrodoop(command, "--by", "user", "--count", "--sum", "bytes", input);
-      case "sort" -> local.ferrodoop(command, "--by", "user", input);
-      default -> local.ferrodoop(command, input);
+      case "aggregate" -> on.ferrodoop(command, "--by", "user", "--count", "--sum", "bytes", input);
+      case "sort" -> on.ferrodoop(command, "--by", "user", input);
+      default -> on.ferrodoop(command, input);
     };
   }
 
-  /** Empty jobs of the command's shape. On the local runner, flow's first has a reducer a core. */
-  private Program empty(String command) throws IOException {
-    return local.empty(
-        inputs.tenLogLines().toString(), command.equals("flow") ? Programs.CORES + ",1" : "1");
+  private Program ours(String command, String input) {
+    return ours(local, command, input);
+  }
+
+  private Program empty() throws IOException {
+    return local.empty(inputs.tenLogLines().toString());
   }
 
   private Comparison compare(String title, String input, Kind kind, Program... programs) {
     return new Comparison(new Heading(title, input, kind), rounds, List.of(programs));
   }
 
-  private static Program javaFlow(Programs on, String variant, String logs) {
+  private Program javaFlow(String variant, String logs) {
     if (variant.equals("classic")) {
-      return on.job("Classic Java", Role.JAVA, Needs.NOTHING, BASELINE + "ClassicFlow", logs);
+      return local.job("Classic Java", Role.JAVA, Needs.NOTHING, BASELINE + "ClassicFlow", logs);
     }
     String name = "Tuned Java, " + (variant.equals("table") ? "in-mapper table" : variant);
-    return on.job(name, Role.JAVA, Needs.NOTHING, BASELINE + "TunedFlow", variant, logs);
+    return local.job(name, Role.JAVA, Needs.NOTHING, BASELINE + "TunedFlow", variant, logs);
   }
 
   private Comparison flow(String title, Input logs, String... variants) throws IOException {
     List<Program> programs = new ArrayList<>(List.of(ours("flow", logs.path())));
     for (String variant : variants) {
-      programs.add(javaFlow(local, variant, logs.path()));
+      programs.add(javaFlow(variant, logs.path()));
     }
     programs.add(DuckDb.doing("flow", logs.path()));
-    programs.add(empty("flow"));
+    programs.add(empty());
     return compare(title, logs.description(), Kind.FILES, programs.toArray(Program[]::new));
-  }
-
-  private Comparison flowOnYarn(String title) throws IOException {
-    Input logs = inputs.tenGigabytes();
-    Storage hdfs = Storage.cluster();
-    String copy = hdfs.copyOf(logs.folder());
-    return compare(
-        title,
-        logs.description() + ", on HDFS and YARN",
-        Kind.YARN,
-        yarn.ferrodoop("flow", copy),
-        javaFlow(yarn, "table", copy),
-        yarn.empty(hdfs.copyOf(inputs.tenLogLines()), "1,1"));
   }
 
   private Comparison table(String command) throws IOException {
@@ -153,7 +164,18 @@ final class Cases {
         local.job(
             "Tuned Java", Role.JAVA, Needs.NOTHING, BASELINE + "TunedTable", command, rows.path()),
         DuckDb.doing(command, rows.path()),
-        empty(command));
+        empty());
+  }
+
+  private Comparison wide(String title) throws IOException {
+    int rows = MILLION / shrink;
+    String folder = data.wideTable(rows).toString();
+    return compare(
+        title,
+        describe("%,d rows of %d fields, some quoted", rows, Data.WIDE_COLUMNS),
+        Kind.FILES,
+        local.ferrodoop("aggregate", "--by", "c100", "--count", "--sum", "c199", folder),
+        DuckDb.doing("wide", folder));
   }
 
   private String people(Ids ids) throws IOException, InterruptedException {
@@ -187,7 +209,7 @@ final class Cases {
               "mongo-hadoop", Role.PEER, Needs.MONGO_HADOOP, BASELINE + "MongoHadoopAges", uri));
       programs.add(local.spark("ConnectorAges", uri));
     }
-    programs.add(empty("age-count"));
+    programs.add(empty());
     return compare(title, describePeople(ids), Kind.MONGODB, programs.toArray(Program[]::new));
   }
 
@@ -207,7 +229,7 @@ final class Cases {
         Kind.MAPPER,
         local.job("Ferrodoop", Role.FERRODOOP, Needs.FERRODOOP, job, ourWay, uri),
         local.job("Java driver's " + theirs, Role.JAVA, Needs.DRIVER, job, theirWay, uri),
-        empty("age-count"));
+        empty());
   }
 
   private Comparison flowKey(String title) throws IOException {
@@ -219,7 +241,7 @@ final class Cases {
         Kind.FILES,
         local.job("Ferrodoop", Role.FERRODOOP, Needs.FERRODOOP, job, "ferrodoop", logs.path()),
         local.job("Classic Java", Role.JAVA, Needs.NOTHING, job, "classic", logs.path()),
-        empty("sort"));
+        empty());
   }
 
   private List<Comparison> collectors() throws IOException {
@@ -293,7 +315,7 @@ final class Cases {
     return new Comparison(
         new Heading("ten-lines: " + command, description, Kind.FILES),
         Comparison.briefRounds(rounds),
-        List.of(empty(command), ours(command, input), check.asCheck()));
+        List.of(empty(), ours(command, input), check.asCheck()));
   }
 
   private Comparison scaling(String command) throws IOException {
@@ -307,6 +329,6 @@ final class Cases {
         ours(command, large.path()).asking("10x"),
         DuckDb.doing(command, small.path()).asCheck().asking("1x"),
         DuckDb.doing(command, large.path()).asCheck().asking("10x"),
-        empty(command));
+        empty());
   }
 }

@@ -15,6 +15,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import org.apache.hadoop.conf.Configuration;
@@ -29,6 +30,8 @@ import org.bson.RawBsonDocument;
  * their folder's name.
  */
 final class Data {
+  static final int WIDE_COLUMNS = 200;
+
   private static final long PRIME = 15_485_863;
   private static final int[] PREFIXES = {130, 135, 138, 139, 147, 150, 159, 170, 180, 189};
   private static final String[] SITES = {
@@ -115,6 +118,31 @@ final class Data {
               .append(random.nextInt(100_000));
           for (int field = 0; field < 10; field++) {
             line.append('\t').append(Long.toString(random.nextLong(Long.MAX_VALUE), 36));
+          }
+        });
+  }
+
+  /** A CSV file of integers, decimals, words and quoted names, in turn. */
+  Path wideTable(int rows) throws IOException {
+    String header =
+        IntStream.range(0, WIDE_COLUMNS)
+            .mapToObj(column -> "c" + column)
+            .collect(Collectors.joining(",", "", "\n"));
+    return ensure(
+        "wide-" + rows + ".csv",
+        rows,
+        1,
+        header,
+        (number, random, line) -> {
+          for (int column = 0; column < WIDE_COLUMNS; column++) {
+            int value = random.nextInt(10_000);
+            line.append(column == 0 ? "" : ",");
+            switch (column % 4) {
+              case 0 -> line.append('w').append(Integer.toString(value, 36));
+              case 1 -> line.append(value).append(".5");
+              case 2 -> line.append(value % 10 == 0 ? "\"Lee, Ann\"" : "Bob");
+              default -> line.append(value);
+            }
           }
         });
   }

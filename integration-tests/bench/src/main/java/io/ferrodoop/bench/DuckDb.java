@@ -20,7 +20,10 @@ final class DuckDb {
 
   private DuckDb() {}
 
-  /** DuckDB doing the work of a Ferrodoop command. It is told the files' layout and types. */
+  /**
+   * DuckDB doing the work of a Ferrodoop command. It is told the layout and the types of all but
+   * the wide table.
+   */
   static Program doing(String command, String folder) throws IOException {
     String query =
         switch (command) {
@@ -34,6 +37,9 @@ final class DuckDb {
                   .formatted(csv(folder, true, TABLE_COLUMNS));
           case "sort" ->
               "SELECT * FROM %s ORDER BY who".formatted(csv(folder, true, TABLE_COLUMNS));
+          case "wide" ->
+              "SELECT c100, count(*), sum(c199)::BIGINT FROM read_csv(%s) GROUP BY c100 ORDER BY c100"
+                  .formatted(quoted(folder + "/[0-9]*"));
           default -> throw new IllegalArgumentException("there is no query for " + command);
         };
     return new Program(

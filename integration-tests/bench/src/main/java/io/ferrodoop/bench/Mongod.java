@@ -29,14 +29,14 @@ final class Mongod {
   private final String options;
   private long pid;
 
-  /** The server is a URI without a database. A member of a replica set is reached directly. */
+  /** The server is a URI without a database. The programs get a member's plain URI. */
   Mongod(String server, boolean member) {
     this.server = server;
-    this.options = member ? "?directConnection=true" : "";
+    this.options = member ? "?replicaSet=bench" : "";
   }
 
   private MongoClient connect() {
-    return MongoClients.create(server + "/" + options);
+    return MongoClients.create(server + "/?directConnection=true");
   }
 
   /** Makes a new member the primary of a set of its own. */

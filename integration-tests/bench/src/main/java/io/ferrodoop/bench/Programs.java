@@ -1,14 +1,17 @@
 package io.ferrodoop.bench;
 
 import io.ferrodoop.bench.Program.Role;
-import io.ferrodoop.bench.baseline.EmptyJobs;
+import io.ferrodoop.bench.baseline.EmptyJob;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Makes the programs' command lines. All that run on Hadoop get the same settings. */
+/**
+ * Makes the programs' command lines. On the local runner they all get the same settings. On YARN,
+ * Ferrodoop gets none.
+ */
 final class Programs {
   static final int CORES = Runtime.getRuntime().availableProcessors();
 
@@ -64,6 +67,19 @@ final class Programs {
         hadoop(Needs.FERRODOOP.jars, command, Needs.NOTHING, arguments));
   }
 
+  /** Gives the JVM that submits a job these options. */
+  static Program withClientOptions(Program program, String options) {
+    return new Program(
+        program.name(),
+        program.role(),
+        program
+            .launch()
+            .andThen(process -> {
+              process.environment().put("HADOOP_CLIENT_OPTS", options);
+              return process;
+            }));
+  }
+
   /** A job of this module. */
   Program job(String name, Role role, Needs needs, String main, String... arguments) {
     return new Program(name, role, hadoop(OWN_JAR, main, needs, arguments));
@@ -75,10 +91,9 @@ final class Programs {
     return new Program(name, role, hadoop(jar, main, needs, arguments));
   }
 
-  /** A chain of identity jobs over a few lines, with these numbers of reducers. */
-  Program empty(String lines, String reducers) {
-    String name = reducers.contains(",") ? "Two empty Hadoop jobs" : "Empty Hadoop job";
-    return job(name, Role.EMPTY, Needs.NOTHING, EmptyJobs.class.getName(), reducers, lines);
+  /** An identity job over a few lines. */
+  Program empty(String lines) {
+    return job("Empty Hadoop job", Role.EMPTY, Needs.NOTHING, EmptyJob.class.getName(), lines);
   }
 
   private Function<String, ProcessBuilder> hadoop(
@@ -86,8 +101,10 @@ final class Programs {
     return out -> {
       List<String> command =
           new ArrayList<>(List.of(root + "/scripts/hadoop", "jar", root + "/" + jar, main));
-      Stream.concat(EVERYWHERE.stream(), (onYarn ? YARN : LOCAL).stream())
-          .forEach(setting -> command.add("-D" + setting));
+      if (!onYarn || !jar.equals(Needs.FERRODOOP.jars)) {
+        Stream.concat(EVERYWHERE.stream(), (onYarn ? YARN : LOCAL).stream())
+            .forEach(setting -> command.add("-D" + setting));
+      }
       command.addAll(List.of(arguments));
       command.add(out);
       // TeraSort leaves a link in the folder that it runs in.

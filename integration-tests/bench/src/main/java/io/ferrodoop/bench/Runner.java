@@ -71,6 +71,7 @@ final class Runner {
   }
 
   private Measurement runOnce(Program program) throws IOException, InterruptedException {
+    Result result = program.role() == Role.EMPTY ? Result.BYTES : this.result;
     String out = result.clear(storage);
     // No program should share the machine with the writing of what came before it.
     new ProcessBuilder("sync").start().waitFor();

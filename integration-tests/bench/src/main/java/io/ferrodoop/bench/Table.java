@@ -37,9 +37,14 @@ record Table(List<Row> rows) {
     return of(Role.FERRODOOP).isPresent() && of(Role.JAVA).or(() -> of(Role.PEER)).isPresent();
   }
 
-  /** How many times as fast as that program Ferrodoop is. */
+  /**
+   * How many times as fast as that program Ferrodoop is. A Mapper's CPU counts beyond an empty
+   * job's.
+   */
   double speedAgainst(Row other) {
-    return other.figure() / of(Role.FERRODOOP).orElseThrow().figure();
+    boolean isCpu = heading().kind() == Comparison.Kind.MAPPER;
+    double fixed = isCpu ? of(Role.EMPTY).map(Row::figure).orElse(0.0) : 0;
+    return (other.figure() - fixed) / (of(Role.FERRODOOP).orElseThrow().figure() - fixed);
   }
 
   String markdown() {

@@ -2,11 +2,13 @@ package io.ferrodoop.bench;
 
 import io.ferrodoop.bench.Comparison.Heading;
 import io.ferrodoop.bench.Comparison.Kind;
+import io.ferrodoop.bench.Program.Role;
+import io.ferrodoop.bench.Programs.Needs;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The cases that move a collection of orders out of MongoDB, and into it. */
+/** The cases that move documents out of MongoDB, and into it. */
 final class TransferCases {
   /** Every value of an order, in a form that does not depend on a column's width. */
   private static final String ORDER_COLUMNS =
@@ -63,19 +65,42 @@ final class TransferCases {
     if (Programs.CORES > 1) {
       programs.add(MongoTools.restore(file, Programs.CORES));
     }
-    Result collection =
-        new Result() {
-          @Override
-          public String clear(Storage storage) throws IOException, InterruptedException {
-            return mongod.dropped(IMPORTED);
-          }
+    return new Comparison(
+        heading("import", " in one .bson file"), rounds, programs, collection(count));
+  }
 
-          @Override
-          public String digest(Storage storage, String out) throws IOException {
-            return mongod.digest(IMPORTED, count);
-          }
-        };
-    return new Comparison(heading("import", " in one .bson file"), rounds, programs, collection);
+  List<Comparison> onYarn(YarnCases yarn) throws IOException, InterruptedException {
+    String orders = Inputs.describe("%,d orders", count);
+    String dump = Storage.cluster().copyOf(data.dumpOfOrders(count));
+    return List.of(
+        yarn.transfer(orders, Result.BYTES, "export", "--format", "bson", mongod.orders(count)),
+        yarn.transfer(orders, collection(count), "import", dump));
+  }
+
+  /** A user's map-only job that writes a document for each line. */
+  Comparison usersOutput(Inputs.Input logs, int lines) {
+    String job = "io.ferrodoop.bench.users.InsertJob";
+    return new Comparison(
+        new Heading("mongo-output", logs.description(), Kind.MONGODB),
+        rounds,
+        List.of(
+            local.job("Ferrodoop", Role.FERRODOOP, Needs.FERRODOOP, job, "ferrodoop", logs.path()),
+            local.job("Java driver", Role.JAVA, Needs.DRIVER, job, "driver", logs.path())),
+        collection(lines));
+  }
+
+  private Result collection(int documents) {
+    return new Result() {
+      @Override
+      public String clear(Storage storage) throws IOException, InterruptedException {
+        return mongod.dropped(IMPORTED);
+      }
+
+      @Override
+      public String digest(Storage storage, String out) throws IOException {
+        return mongod.digest(IMPORTED, documents);
+      }
+    };
   }
 
   private Heading heading(String title, String where) {

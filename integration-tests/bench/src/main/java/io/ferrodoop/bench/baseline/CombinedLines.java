@@ -28,7 +28,7 @@ public final class CombinedLines extends CombineTextInputFormat {
 
   @Override
   public List<InputSplit> getSplits(JobContext job) throws IOException {
-    setMaxSplitSize(256 << 20);
+    setMaxSplitSize(job.getConfiguration().getLong(SPLIT_MAXSIZE, 256 << 20));
     return super.getSplits(job);
   }
 

@@ -158,7 +158,8 @@ public final class TunedFlow extends Configured implements Tool {
       sum.setCombinerClass(Sum.class);
     }
     sum.setReducerClass(Sum.class);
-    sum.setNumReduceTasks(Runtime.getRuntime().availableProcessors());
+    sum.setNumReduceTasks(
+        getConf().getInt("baseline.reducers", Runtime.getRuntime().availableProcessors()));
     sum.setOutputKeyClass(Text.class);
     sum.setOutputValueClass(Counts.class);
     sum.setOutputFormatClass(SequenceFileOutputFormat.class);

@@ -95,6 +95,7 @@ public final class TunedTable extends Configured implements Tool {
   public int run(String[] args) throws Exception {
     boolean sorts = args[0].equals("sort");
     Job job = Job.getInstance(getConf(), "tuned " + args[0]);
+    job.setJarByClass(TunedTable.class);
     job.setInputFormatClass(CombinedLines.class);
     FileInputFormat.addInputPath(job, new Path(args[1]));
     job.setMapperClass(sorts ? Cut.class : Group.class);
