@@ -78,10 +78,15 @@ public final class Settings {
     return new Settings(conf, credentials, wanted, more.toArray(new String[0]));
   }
 
+  /** The file that has set the key last, or Hadoop's words for the program or its command line. */
+  public static String source(Configuration conf, String key) {
+    String[] sources = conf.getPropertySources(key);
+    return sources == null ? "-default.xml" : sources[sources.length - 1];
+  }
+
   /** Whether neither the job nor the site has set the key. */
   public static boolean isDefault(Configuration conf, String key) {
-    String[] sources = conf.getPropertySources(key);
-    return sources == null || sources[sources.length - 1].endsWith("-default.xml");
+    return source(conf, key).endsWith("-default.xml");
   }
 
   /** Only the URIs and their passwords, which a stage's plan leaves out. */

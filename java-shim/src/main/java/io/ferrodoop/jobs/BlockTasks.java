@@ -33,6 +33,12 @@ final class BlockTasks {
     @Override
     public void run(Context context) throws IOException, InterruptedException {
       LocalFailure.watch(context.getJobID(), () -> super.run(context));
+      // A task in the master has no rival attempt. Its request to commit would come before the
+      // master is ready to answer, and Hadoop would then sleep for a second.
+      if (TaskResources.isInMaster(context)
+          && context.getOutputCommitter().needsTaskCommit(context)) {
+        context.getOutputCommitter().commitTask(context);
+      }
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.ferrodoop.internal.mapreduce.JobSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.MRJobConfig;
@@ -39,10 +40,10 @@ final class Capacities {
 
   static Capacity of(Configuration conf, Stage stage) throws IOException {
     long maps = 0;
-    if (!stage.readsCollections() && conf.getLong(FileInputFormat.SPLIT_MAXSIZE, 0) > 0) {
-      maps = A_MAP_FOR_EACH_SPLIT;
-    } else if (!Settings.isDefault(conf, MRJobConfig.NUM_MAPS)) {
+    if (!Settings.isDefault(conf, MRJobConfig.NUM_MAPS)) {
       maps = conf.getInt(MRJobConfig.NUM_MAPS, 0);
+    } else if (!stage.readsCollections() && conf.getLong(FileInputFormat.SPLIT_MAXSIZE, 0) > 0) {
+      maps = A_MAP_FOR_EACH_SPLIT;
     }
     if (JobSettings.isLocal(conf)) {
       return new Capacity(0, 1, JobSettings.localMaps(conf), 0, maps);
@@ -113,10 +114,17 @@ final class Capacities {
     return conf.getInt(MRJobConfig.MR_AM_VMEM_MB, MRJobConfig.DEFAULT_MR_AM_VMEM_MB);
   }
 
+  /** Whether a task in the master would have all that the settings give the maps. */
   private static boolean mayRunInMaster(Configuration conf, long taskMegabytes) {
-    return (Settings.isDefault(conf, MRJobConfig.JOB_UBERTASK_ENABLE)
-            || conf.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false))
-        && taskMegabytes <= masterMegabytes(conf)
+    if (taskMegabytes > masterMegabytes(conf)) {
+      return false;
+    } else if (!Settings.isDefault(conf, MRJobConfig.JOB_UBERTASK_ENABLE)) {
+      return conf.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false);
+    }
+    boolean hasOwnOptions =
+        Stream.of(MRJobConfig.MAP_JAVA_OPTS, "mapred.child.java.opts")
+            .anyMatch(key -> !Settings.source(conf, key).endsWith(".xml"));
+    return !hasOwnOptions
         && SHARED_WITH_MASTER.entrySet().stream()
             .allMatch(keys -> {
               String own = conf.getRaw(keys.getKey());

@@ -6,6 +6,7 @@ import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.Stage;
 import io.ferrodoop.internal.UsageException;
+import io.ferrodoop.internal.mapreduce.JobSettings;
 import io.ferrodoop.internal.mapreduce.Secrets;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -87,7 +88,12 @@ final class Command {
       job.getConfiguration().set(WholeCommitter.EARLIER_OUTPUT, earlier.toString());
     }
     Stages.set(job, stage);
-    return Jobs.finish(job, out);
+    Jobs.finish(job, out);
+    if (JobSettings.isLocal(job.getConfiguration())) {
+      // The tasks run in this JVM, and have no use for a copy of the jar.
+      job.getConfiguration().unset(MRJobConfig.JAR);
+    }
+    return job;
   }
 
   private Inputs parts(Path folder) throws IOException {

@@ -25,6 +25,7 @@ import org.apache.hadoop.util.ShutdownHookManager;
 /** Runs jobs one after another, and leaves nothing behind when one fails or is interrupted. */
 final class Launcher implements Closeable {
   private static final int EVENTS_AT_ONCE = 1000;
+  private static final int POLLS_FOR_A_LOOK_AT_EVENTS = 5;
 
   private final Configuration conf;
   private final List<Path> scratch = new ArrayList<>();
@@ -72,9 +73,9 @@ final class Launcher implements Closeable {
     }
     int seen = 0;
     try (Progress progress = new Progress(name)) {
-      while (!job.isComplete()) {
+      for (int poll = 1; !job.isComplete(); poll++) {
         progress.show(job);
-        if (!local) {
+        if (!local && poll % POLLS_FOR_A_LOOK_AT_EVENTS == 0) {
           seen += failIfLasting(name, job, seen);
         }
         Thread.sleep(local ? 10 : 100);

@@ -53,6 +53,7 @@ public final class Main extends Configured implements Tool {
     Logger.getRootLogger().setLevel(verbose ? Level.INFO : Level.WARN);
     if (!verbose) {
       Logger.getLogger("org.apache.hadoop.util.NativeCodeLoader").setLevel(Level.ERROR);
+      Logger.getLogger("org.apache.hadoop.mapreduce.JobResourceUploader").setLevel(Level.ERROR);
       Logger.getLogger("org.apache.hadoop.metrics2").setLevel(Level.ERROR);
       Logger.getLogger("org.apache.hadoop.mapred.LocalJobRunner").setLevel(Level.OFF);
     }

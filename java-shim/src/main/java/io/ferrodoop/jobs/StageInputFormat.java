@@ -43,7 +43,7 @@ final class StageInputFormat extends InputFormat<NullWritable, BytesWritable> {
             Planner.stage(schedule.plan()), JobSettings.endpoints(job), Splits.inputs(job, splits));
     Stages.set(job, stage);
     Tuning.apply(conf, schedule);
-    ContainerOptions.addTo(conf);
+    ContainerOptions.addForStage(conf);
 
     Map<Long, StageSplit> maps = new TreeMap<>();
     for (int split = 0; split < splits.size(); split++) {

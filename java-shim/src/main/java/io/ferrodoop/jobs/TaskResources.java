@@ -15,6 +15,10 @@ import org.apache.hadoop.mapreduce.TaskType;
 final class TaskResources {
   private TaskResources() {}
 
+  static boolean isInMaster(TaskAttemptContext context) {
+    return context.getConfiguration().getBoolean("mapreduce.task.uberized", false);
+  }
+
   /** The task has no use for more than {@code mostThreads}. */
   static Resources of(TaskAttemptContext context, int mostThreads) throws IOException {
     Configuration conf = context.getConfiguration();
@@ -34,7 +38,7 @@ final class TaskResources {
       return new Resources(
           Math.min(mostThreads, slots / sharing), jvm.maxMemory() / sharing, folder);
     }
-    boolean inMaster = conf.getBoolean("mapreduce.task.uberized", false);
+    boolean inMaster = isInMaster(context);
     long megabytes =
         inMaster
             ? conf.getInt(MRJobConfig.MR_AM_VMEM_MB, MRJobConfig.DEFAULT_MR_AM_VMEM_MB)

@@ -45,7 +45,8 @@ class SubmissionTest {
   @Test
   void withAClassLoaderForTheJob() throws Exception {
     try (Mongo mongo = new Mongo()) {
-      Run run = Run.yarn("age-count", ISOLATED, mongo.sevenPeople(), out).succeeds();
+      Run run =
+          Run.yarn("age-count", ISOLATED, "--split-rows", 4, mongo.sevenPeople(), out).succeeds();
       assertThat(isolatedContainers(run.jobs().get(0))).isGreaterThanOrEqualTo(3);
     }
     assertThat(Cluster.parts(out)).containsExactly(Mongo.AGES);
@@ -61,16 +62,14 @@ class SubmissionTest {
   }
 
   @Test
-  void flowInUberModeWithAClassLoaderForTheJob() throws Exception {
+  void flowInTheMasterWithAClassLoaderForTheJob() throws Exception {
     List<Traffic> lines = Traffic.random(3, 2_000, 300);
     Path log = Cluster.put(new Path(out.getParent(), "a.log"), Traffic.log(lines));
-    Run run = Run.yarn("flow", UBER, ISOLATED, log, out).succeeds();
+    Run run = Run.yarn("flow", ISOLATED, log, out).succeeds();
     assertThat(Cluster.parts(out)).containsExactly(Traffic.text(Traffic.ranking(lines)));
-    assertThat(run.jobs()).hasSize(2);
-    for (String job : run.jobs()) {
-      assertThat(Cluster.job(job).isUber()).isTrue();
-      assertThat(isolatedContainers(job)).isEqualTo(1);
-    }
+    assertThat(run.jobs()).hasSize(1);
+    assertThat(Cluster.job(run.jobs().get(0)).isUber()).isTrue();
+    assertThat(isolatedContainers(run.jobs().get(0))).isEqualTo(1);
   }
 
   @Test

@@ -19,15 +19,17 @@ import java.util.TreeSet;
 import java.util.zip.GZIPOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hdfs.DistributedFileSystem;
+import org.apache.hadoop.hdfs.protocol.HdfsConstants;
 import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The packaged jar on HDFS and YARN, with each task in a container of its own. */
+/** The packaged jar on HDFS and YARN. */
 class YarnTest {
   private static final List<Traffic> LINES = Traffic.random(2, 4_000, 900);
+  private static final String NOT_IN_MASTER = "-Dmapreduce.job.ubertask.enable=false";
   private Path folder;
   private Path logs;
   private Path out;
@@ -56,7 +58,7 @@ class YarnTest {
   }
 
   @Test
-  void flowOverTwoHundredSmallFilesInOneMapWithEqualTotals() throws Exception {
+  void flowOverTwoHundredSmallFilesInTheMasterWithEqualTotals() throws Exception {
     Path small = new Path(folder, "small");
     for (int file = 0; file < 200; file++) {
       byte[] content = Traffic.log(LINES.subList(file * 20, file * 20 + 20));
@@ -74,8 +76,9 @@ class YarnTest {
 
     Run run = Run.yarn("flow", small, out).succeeds();
     assertThat(Cluster.parts(out)).containsExactly(Traffic.text(ranking));
-    assertThat(run.jobs()).hasSize(2);
+    assertThat(run.jobs()).hasSize(1);
     assertThat(maps(run)).isEqualTo(1);
+    assertThat(Cluster.job(run.jobs().get(0)).isUber()).isTrue();
     assertThat(Cluster.names(folder)).containsExactly("logs", "out", "small");
   }
 
@@ -90,7 +93,7 @@ class YarnTest {
   @Test
   void aBadLineFailsJobOneWithoutARetryAndJobTwoNeverRuns() throws Exception {
     Cluster.put(new Path(logs, "b.log"), "130 1 2\n130 one 2\n".getBytes(UTF_8));
-    Run run = Run.yarn("flow", logs, out);
+    Run run = Run.yarn("flow", NOT_IN_MASTER, "--reducers", 2, logs, out);
     run.fails(1, "flow-sum failed", "b.log, offset 8: up is \"one\"");
     assertThat(run.jobs()).hasSize(1);
     assertThat(Cluster.job(run.jobs().get(0)).getTaskCompletionEvents(0, 10))
@@ -105,10 +108,59 @@ class YarnTest {
     Cluster.hdfs().mkdirs(full);
     ((DistributedFileSystem) Cluster.hdfs()).setQuota(full, Long.MAX_VALUE, 1);
     Path sums = new Path(folder, "sums");
-    Run.yarn("flow", "--keep-sums", sums, logs, new Path(full, "out"))
+    Run.yarn(
+            "flow",
+            "-Dmapreduce.map.maxattempts=1",
+            "--keep-sums",
+            sums,
+            logs,
+            new Path(full, "out"))
         .fails(1, "flow-sort failed", "quota");
     assertThat(Cluster.parts(sums)).containsExactly(Traffic.text(Traffic.sums(LINES)));
     assertThat(Cluster.names(full)).isEmpty();
+  }
+
+  @Test
+  void aBadLineInTheMasterIsNotTriedAgain() throws Exception {
+    Cluster.put(new Path(logs, "b.log"), "130 1 2\n130 one 2\n".getBytes(UTF_8));
+    Run run = Run.yarn("flow", logs, out);
+    run.fails(1, "flow failed", "b.log, offset 8: up is \"one\"");
+    assertThat(run.jobs()).hasSize(1);
+    assertThat(Cluster.names(folder)).containsExactly("logs");
+  }
+
+  @Test
+  void aPassingFaultInTheMasterSendsTheTaskToAContainer() throws Exception {
+    DistributedFileSystem hdfs = (DistributedFileSystem) Cluster.hdfs();
+    hdfs.setQuota(folder, HdfsConstants.QUOTA_DONT_SET, 1 << 20);
+    Run.Started started = Run.start(Map.of(), "scripts/hadoop", "jar", Run.JAR, "flow", logs, out);
+    Run.await(
+        "the first job has failed",
+        () -> started.errSoFar().contains("outside the master") || !started.process().isAlive());
+    hdfs.setQuota(folder, HdfsConstants.QUOTA_DONT_SET, HdfsConstants.QUOTA_RESET);
+    Run run = started.finish().succeeds();
+    assertThat(Cluster.parts(out)).containsExactly(Traffic.text(Traffic.ranking(LINES)));
+    assertThat(run.jobs()).hasSize(2);
+    assertThat(Cluster.job(run.jobs().get(1)).isUber()).isFalse();
+    assertThat(Cluster.names(folder)).containsExactly("logs", "out");
+  }
+
+  @Test
+  void mapsOfTwoCoresAndManySplitsFeedOneReducerThatRanks() throws Exception {
+    Run run =
+        Run.yarn(
+                "flow",
+                "-Dmapreduce.input.fileinputformat.split.maxsize=20000",
+                "-Dmapreduce.job.maps=2",
+                "-Dmapreduce.map.cpu.vcores=2",
+                "-Dmapreduce.reduce.java.opts=-XX:+UseG1GC",
+                logs,
+                out)
+            .succeeds();
+    assertThat(Cluster.parts(out)).containsExactly(Traffic.text(Traffic.ranking(LINES)));
+    assertThat(run.jobs()).hasSize(1);
+    assertThat(maps(run)).isEqualTo(2);
+    assertThat(Cluster.job(run.jobs().get(0)).getTaskReports(TaskType.REDUCE)).hasSize(1);
   }
 
   @Test
@@ -206,6 +258,6 @@ class YarnTest {
     assertThat(printed.stream().flatMap(String::lines))
         .noneMatch(line -> line.contains("WARNING") && !line.contains("EclipseLink"))
         .filteredOn(text -> text.contains("Runtime Environment"))
-        .hasSizeGreaterThan(1);
+        .isNotEmpty();
   }
 }
