@@ -24,7 +24,7 @@ natives! { "io.ferrodoop.internal.Planner":
     fn plan_job(name: JString, from_collections: jboolean, settings: JObject) -> jbyte[];
     fn complete(plan: jbyte[], endpoints: JObject, inputs: JObject) -> jbyte[];
     fn fit(plan: jbyte[], inputs: JObject, splits: jlong[], hosts: jlong[], capacity: JObject) -> JObject;
-    fn asks_for_stages(failure: JString) -> jboolean;
+    fn is_too_large_to_fuse(failure: JString) -> jboolean;
     fn replan(plan: jbyte[], failure: JString) -> jbyte[];
     fn resume(plan: jbyte[], parts: JObject) -> jbyte[];
     fn describe(plan: jbyte[]) -> JObject;
@@ -152,7 +152,7 @@ fn fit<'local>(
     Ok(env.new_object(jni_str!("io/ferrodoop/internal/Schedule"), signature, &fields)?)
 }
 
-fn asks_for_stages(env: &mut Env, _: JClass, failure: JString) -> Result<jboolean> {
+fn is_too_large_to_fuse(env: &mut Env, _: JClass, failure: JString) -> Result<jboolean> {
     Ok(plan::is_too_large_to_fuse(&failure.try_to_string(env)?))
 }
 

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use crate::plan::{Stage, USUAL_MEMORY};
 
-/// What a container needs besides its Java heap and the budget: the JVM's own memory, and I/O buffers.
-const OVERHEAD: usize = 320 << 20;
+/// What a container needs besides its Java heap and the budget: the JVM's own memory, and each thread's
+/// I/O buffers.
+const FOR_THE_JVM: usize = 288 << 20;
+const FOR_A_THREAD: usize = 48 << 20;
 
 /// A thread gains little from longer runs than this.
 const MOST_FOR_A_THREAD: usize = 512 << 20;
@@ -28,7 +30,7 @@ impl Resources {
 
     /// The bytes that all of the task's threads may hold for aggregating and sorting.
     pub(super) fn budget(&self, stage: &Stage) -> usize {
-        let spare = self.off_heap.saturating_sub(OVERHEAD);
+        let spare = self.off_heap.saturating_sub(FOR_THE_JVM + self.threads * FOR_A_THREAD);
         stage.memory.unwrap_or(spare.clamp(USUAL_MEMORY, self.threads * MOST_FOR_A_THREAD))
     }
 }

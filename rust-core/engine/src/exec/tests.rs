@@ -244,6 +244,15 @@ fn one_files_decimal_comma_does_not_explain_anothers_points() {
 }
 
 #[test]
+fn top_picks_the_same_of_tied_rows_however_they_are_split() {
+    let table = (0..300).fold("k,n\n".to_owned(), |table, n| table + &format!("{},{n}\n", n % 100));
+    for size in [100, 700, 1000, usize::MAX] {
+        let (top, _) = command("sort --by k --top 2", "in.csv", table.as_bytes(), size).unwrap();
+        assert_eq!(String::from_utf8(top).unwrap(), "0\t0\n0\t100\n");
+    }
+}
+
+#[test]
 fn top_keeps_the_first_rows_of_all_maps() {
     let files = ["n,x\n10,\"a\tb\"\n1,c\n3,d\n", "n,x\n9,e\n2,f\n"];
     assert_eq!(

@@ -39,6 +39,8 @@ pub struct Pipeline {
     pub(super) id_from_place: bool,
     pub(super) skips_null_keys: bool,
     pub(super) range_partitioned: bool,
+    /// Whichever thread reads them, rows that tie must come in the same order in every run.
+    pub(super) orders_ties: bool,
     /// The order of the groups, by the output's columns, if it is not that of their keys.
     pub rank: Option<Order>,
     pub limit: u64,
@@ -67,6 +69,7 @@ impl Pipeline {
                 stage.shuffle,
                 Some(Shuffle { partitioner: Partitioner::Range(_), .. })
             ),
+            orders_ties: false,
             rank: None,
             limit: u64::MAX,
         };
@@ -95,6 +98,8 @@ impl Pipeline {
                 Operator::IdFromPlace => fused.id_from_place = true,
             }
         }
+        fused.orders_ties =
+            fused.functions.is_none() && (fused.limit < u64::MAX || stage.sink.format().is_none());
         let readable = fused.key.columns().iter().take_while(|column| column.is_readable());
         for (field, in_key) in &mut fused.projected {
             if let Some(column) = readable.clone().position(|column| column.field == *field) {

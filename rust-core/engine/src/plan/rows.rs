@@ -1,7 +1,7 @@
 //! A record as a row of the shuffle, and such a row as output.
 //!
 //! ```text
-//! key     the order's fields; then, in a sort with several parts, four bytes that break ties
+//! key     the order's fields; then, in some sorts, bytes of the record's place that break ties
 //! value   the group's state, if there is one; then the projected fields that the key cannot give back;
 //!         then, in a sort into a collection, the `_id` that the record gets, or null
 //! ```
@@ -35,7 +35,11 @@ impl Pipeline {
     #[inline(always)]
     pub(crate) fn write_key(&self, mark: Mark, values: &[Value], out: &mut Vec<u8>) {
         self.key.write_key(values, out);
-        if self.range_partitioned {
+        if self.range_partitioned || self.orders_ties {
+            if !self.range_partitioned {
+                let offset = mark.file_place().map_or(0, |place| place.offset);
+                out.extend_from_slice(&offset.to_be_bytes());
+            }
             out.extend_from_slice(&mark.salt().to_be_bytes());
         }
     }

@@ -182,6 +182,8 @@ impl SortedRuns {
         if fan_in >= self.runs.len() {
             return Ok(false);
         }
+        // No more than is needed, and few enough that the task reports back within minutes.
+        let fan_in = fan_in.min(self.runs.len() - fan_in + 1).min(USUAL_FAN_IN);
         let (runs, size) = (self.runs.drain(..fan_in).collect(), block_size(self.budget));
         let oldest = Arc::new(Self { runs, folder: self.folder.clone(), ..*self });
         let mut writer = SpillWriter::create(&self.folder)?;

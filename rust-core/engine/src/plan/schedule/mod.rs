@@ -74,7 +74,25 @@ pub struct Schedule {
     pub reducers_wait: bool,
 }
 
+/// A stage's work, in seconds.
+#[derive(Clone, Copy)]
+struct Work {
+    /// Of one core, for all the maps and for all the reducers.
+    reading: f64,
+    reducing: f64,
+    /// What it all takes in one task, with that task's cores.
+    in_one_task: f64,
+}
+
 impl Capacity {
+    fn is_local(&self) -> bool {
+        self.nodes == 0
+    }
+
+    fn reducers_for(&self, work: Work) -> usize {
+        if self.is_local() { 1 } else { self.tasks_for(work.reducing).min(MOST_REDUCERS) }
+    }
+
     /// As many tasks as are worth starting, or as many full waves as keep each task short.
     fn tasks_for(&self, seconds: f64) -> usize {
         let waves = (seconds / LONGEST_TASK / self.containers as f64).ceil() as usize;
@@ -115,40 +133,41 @@ impl Stage {
         }
     }
 
-    /// The number of maps, and of reducers if the stage leaves that open.
-    fn task_counts(
-        &self,
-        splits: &[SplitLoad],
-        capacity: &Capacity,
-        lone_cores: usize,
-    ) -> [usize; 2] {
+    fn work(&self, splits: &[SplitLoad], capacity: &Capacity, lone_cores: usize) -> Work {
         let gigabytes = splits.iter().map(|split| split.bytes).sum::<u64>() as f64 / GIGABYTE;
         let (reading, reducing) =
             (gigabytes * self.seconds_for_a_gigabyte(), self.seconds_to_reduce(gigabytes));
-        let reducers = capacity.tasks_for(reducing).min(MOST_REDUCERS);
-        match capacity.maps.or(self.has_fixed_splits.then_some(usize::MAX)) {
-            Some(maps) if capacity.nodes == 0 => return [maps, 1],
-            Some(maps) => return [maps, reducers],
-            None if capacity.nodes == 0 => return [1, 1],
-            None => {}
+        let remote = if capacity.nodes > 1 { gigabytes * TO_RECEIVE } else { 0.0 };
+        Work {
+            reading,
+            reducing,
+            in_one_task: (reading / lone_cores as f64).max(remote) + reducing,
+        }
+    }
+
+    fn map_count(&self, splits: &[SplitLoad], capacity: &Capacity, work: Work) -> usize {
+        if let Some(maps) = capacity.maps.or(self.has_fixed_splits.then_some(usize::MAX)) {
+            return maps;
+        } else if capacity.is_local() {
+            return 1;
         }
         let mut hosts: Vec<_> = splits.iter().map(|split| split.host).collect();
         hosts.sort_unstable();
         hosts.dedup();
-        let (per_container, hosts) = (reading / capacity.cores as f64, hosts.len());
-        let mut maps = capacity.tasks_for(per_container);
-        if per_container / hosts as f64 >= SHORTEST_LOCAL_TASK {
+        let (reading, hosts) = (work.reading / capacity.cores as f64, hosts.len());
+        let mut maps = capacity.tasks_for(reading);
+        if reading / hosts as f64 >= SHORTEST_LOCAL_TASK {
             maps = maps.max(hosts.min(capacity.containers));
         }
-        let reducers_now =
-            self.shuffle.as_ref().map(|it| if it.is_flexible { reducers } else { it.reducers });
+        let reducers = self
+            .shuffle
+            .as_ref()
+            .map(|it| if it.is_flexible { capacity.reducers_for(work) } else { it.reducers });
         let phase =
             |seconds: f64, tasks: usize| START + seconds / tasks.min(capacity.containers) as f64;
         let spread =
-            phase(per_container, maps) + reducers_now.map_or(0.0, |count| phase(reducing, count));
-        let remote = if capacity.nodes > 1 { gigabytes * TO_RECEIVE } else { 0.0 };
-        let lone = (reading / lone_cores as f64).max(remote) + reducing;
-        if lone <= spread.min(LONGEST_TASK) { [1, 1] } else { [maps, reducers] }
+            phase(reading, maps) + reducers.map_or(0.0, |count| phase(work.reducing, count));
+        if work.in_one_task <= spread.min(LONGEST_TASK) { 1 } else { maps }
     }
 
     /// Chooses the stage's tasks. It fails if a fused stage needs several reducers.
@@ -158,15 +177,19 @@ impl Stage {
         let may_use_master = self.can_replan && !matches!(self.sink, SinkPlan::Collection(_));
         let master_cores =
             capacity.master_cores.min(splits.len().max(1)) * usize::from(may_use_master);
-        let [maps, reducers] = self.task_counts(splits, capacity, master_cores.max(capacity.cores));
-        let maps = deal(splits, maps);
+        let lone_cores = master_cores.max(capacity.cores).min(splits.len().max(1));
+        let work = self.work(splits, capacity, lone_cores);
+        let maps = deal(splits, self.map_count(splits, capacity, work));
+        let is_one_task =
+            maps.len() <= 1 && (capacity.is_local() || work.in_one_task <= LONGEST_TASK);
+        let reducers = if is_one_task { 1 } else { capacity.reducers_for(work) };
         let (sorts, ranks) =
             (self.sorts(), self.operators.iter().any(|it| matches!(it, Operator::Rank(_))));
         // A reducer's retry writes the same rows again, but a map's would read other documents.
         let needs_reducers =
             matches!(self.source, SourcePlan::Collections(..)) && self.sink.format().is_none();
         if let Some(shuffle) = &mut self.shuffle {
-            if shuffle.is_flexible && reducers > 1 && maps.len() > 1 {
+            if shuffle.is_flexible && reducers > 1 {
                 if ranks {
                     return Err(Error::Missed(TOO_LARGE_TO_FUSE.into()));
                 }
@@ -178,10 +201,10 @@ impl Stage {
                 };
             }
             (shuffle.maps, shuffle.is_in_map) =
-                (maps.len().max(1), maps.len() == 1 && !needs_reducers);
+                (maps.len().max(1), is_one_task && !maps.is_empty() && !needs_reducers);
         }
         Ok(Schedule {
-            master_cores: if maps.len() <= 1 { master_cores } else { 0 },
+            master_cores: if is_one_task { master_cores } else { 0 },
             reducers_wait: maps.len() + self.parts() > capacity.containers,
             maps,
         })

@@ -31,17 +31,30 @@ fn cut(indexes: &[usize], splits: &[SplitLoad], count: usize) -> Vec<Vec<usize>>
     maps
 }
 
-/// Deals the splits to `count` maps. If there are enough maps, each reads the data of one host.
+/// Deals the splits to `count` maps. Each reads the data of one host, unless that would leave
+/// some map with far more than its share.
 pub fn deal(splits: &[SplitLoad], count: usize) -> Vec<Vec<usize>> {
     let mut by_host = BTreeMap::<_, Vec<_>>::new();
     (0..splits.len()).for_each(|split| by_host.entry(splits[split].host).or_default().push(split));
     let hosts: Vec<_> = by_host.into_values().collect();
+    let even = cut(&hosts.concat(), splits, count);
     if count < hosts.len() {
-        return cut(&hosts.concat(), splits, count);
+        return even;
     }
+    let local = by_hosts(&hosts, splits, count);
+    let largest =
+        |maps: &[Vec<usize>]| maps.iter().map(|map| bytes_of(map, splits)).max().unwrap_or(0);
+    if largest(&local) / 2 > largest(&even) { even } else { local }
+}
+
+fn bytes_of(indexes: &[usize], splits: &[SplitLoad]) -> u64 {
+    indexes.iter().map(|&split| splits[split].bytes).sum()
+}
+
+/// Gives each host's splits at least one map of their own.
+fn by_hosts(hosts: &[Vec<usize>], splits: &[SplitLoad], count: usize) -> Vec<Vec<usize>> {
     // Each further map goes to the host whose maps are the largest.
-    let bytes: Vec<u64> =
-        hosts.iter().map(|held| held.iter().map(|&split| splits[split].bytes).sum()).collect();
+    let bytes: Vec<_> = hosts.iter().map(|held| bytes_of(held, splits)).collect();
     let mut shares = vec![1; hosts.len()];
     let divisible = (0..hosts.len()).filter(|&host| hosts[host].len() > 1);
     let mut largest: BinaryHeap<_> = divisible.map(|host| (bytes[host], Reverse(host))).collect();

@@ -87,6 +87,22 @@ fn no_task_outlasts_a_few_minutes_and_the_waves_are_full() {
 }
 
 #[test]
+fn a_node_that_holds_most_of_the_data_shares_it() {
+    let mut splits = input(2000, 1000);
+    splits.iter_mut().skip(1000).step_by(4).for_each(|split| split.host = 0);
+    let maps = first_stage(SUM, true).schedule(&splits, &cluster(1000)).unwrap().maps;
+    assert_eq!((maps.len(), maps.iter().map(Vec::len).max()), (1000, Some(8)));
+}
+
+#[test]
+fn a_huge_file_that_cannot_be_split_still_gets_reducers() {
+    let (file, mut stage) =
+        (SplitLoad { bytes: 200_000_000_000, host: 0 }, first_stage(SORT, true));
+    assert_eq!(stage.schedule(&[file], &cluster(10)).unwrap().master_cores, 0);
+    assert_eq!((stage.reduces_in_map(), stage.parts()), (false, 66));
+}
+
+#[test]
 fn settings_win() {
     let each = Capacity { maps: Some(usize::MAX), ..cluster(10) };
     assert_eq!(tasks(SUM, 2, each), [8, 1, 0]);

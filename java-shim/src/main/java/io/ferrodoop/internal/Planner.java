@@ -62,7 +62,7 @@ public final class Planner {
 
   /** Whether {@link #schedule} has failed because the input needs the stages apart. */
   public static boolean isTooLargeToFuse(IOException failure) throws IOException {
-    return asksForStages(String.valueOf(failure.getMessage()));
+    return isTooLargeToFuse(String.valueOf(failure.getMessage()));
   }
 
   /** The stage, completed by a sample of all its splits. */
@@ -144,7 +144,7 @@ public final class Planner {
   private static native Object fit(
       byte[] plan, Object inputs, long[] splits, long[] hosts, Object capacity) throws IOException;
 
-  private static native boolean asksForStages(String failure) throws IOException;
+  private static native boolean isTooLargeToFuse(String failure) throws IOException;
 
   private static native byte[] replan(byte[] plan, String failure) throws IOException;
 

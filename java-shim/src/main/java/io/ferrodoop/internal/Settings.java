@@ -64,7 +64,8 @@ public final class Settings {
   /** All that Rust reads. */
   public static Settings of(Configuration conf, Credentials credentials) throws IOException {
     List<String> more = new ArrayList<>();
-    if (!isDefault(conf, REDUCERS)) {
+    // Hadoop does not record the source of a value that came under the key's old name.
+    if (!isDefault(conf, REDUCERS) || conf.getInt(REDUCERS, 1) != 1) {
       Collections.addAll(more, REDUCERS, Integer.toString(conf.getInt(REDUCERS, 1)));
     }
     if (conf.getBoolean(COMPRESS, false)) {

@@ -7,6 +7,8 @@ import io.ferrodoop.internal.mapreduce.JobSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalDouble;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.JobConf;
@@ -28,11 +30,8 @@ final class Capacities {
   /** More threads would each have too little of a default master's memory. */
   private static final int MOST_MASTER_CORES = 4;
 
-  /** A task in the master gets the master's values for these keys of the maps. */
-  private static final Map<String, String> SHARED_WITH_MASTER =
-      Map.of(
-          MRJobConfig.MAP_ENV, MRJobConfig.MR_AM_ENV,
-          MRJobConfig.MAP_NODE_LABEL_EXP, MRJobConfig.AM_NODE_LABEL_EXP);
+  /** Too high a guess costs little, since no task is made shorter than its start is worth. */
+  private static final int ASSUMED_NODES = 1000;
 
   private static final long A_MAP_FOR_EACH_SPLIT = Long.MAX_VALUE;
 
@@ -40,7 +39,8 @@ final class Capacities {
 
   static Capacity of(Configuration conf, Stage stage) throws IOException {
     long maps = 0;
-    if (!Settings.isDefault(conf, MRJobConfig.NUM_MAPS)) {
+    // In a site's files this key is a hint for the old API, and says nothing about one job.
+    if (!Settings.source(conf, MRJobConfig.NUM_MAPS).endsWith(".xml")) {
       maps = conf.getInt(MRJobConfig.NUM_MAPS, 0);
     } else if (!stage.readsCollections() && conf.getLong(FileInputFormat.SPLIT_MAXSIZE, 0) > 0) {
       maps = A_MAP_FOR_EACH_SPLIT;
@@ -53,7 +53,8 @@ final class Capacities {
       yarn.start();
       return ofQueue(conf, yarn.getNodeReports(NodeState.RUNNING), queueShare(yarn, conf), maps);
     } catch (YarnException e) {
-      throw new IOException("cannot list the cluster's nodes: " + e.getMessage(), e);
+      LoggerFactory.getLogger(Capacities.class).warn("cannot list the cluster's nodes", e);
+      return new Capacity(ASSUMED_NODES, ASSUMED_NODES, 1, 0, maps);
     }
   }
 
@@ -63,27 +64,25 @@ final class Capacities {
     return (int) Math.max(maps, Math.max(capacity.cores(), capacity.masterCores()));
   }
 
-  /**
-   * The most of the cluster that the queue may take, or all of it if the scheduler does not say.
-   */
-  private static double queueShare(YarnClient yarn, Configuration conf) {
+  /** The most of the cluster that the queue may take. Only the capacity scheduler says. */
+  private static OptionalDouble queueShare(YarnClient yarn, Configuration conf) {
     try {
       QueueInfo queue = yarn.getQueueInfo(conf.get(MRJobConfig.QUEUE_NAME, "default"));
       Map<String, QueueConfigurations> partitions =
           queue == null ? null : queue.getQueueConfigurations();
       QueueConfigurations limits = partitions == null ? null : partitions.get("");
-      return limits == null || limits.getAbsoluteMaxCapacity() <= 0
-          ? 1
-          : limits.getAbsoluteMaxCapacity();
+      if (limits != null && limits.getAbsoluteMaxCapacity() > 0) {
+        return OptionalDouble.of(limits.getAbsoluteMaxCapacity());
+      }
     } catch (YarnException | IOException e) {
       // A placement rule may choose or create the queue at submission.
       LoggerFactory.getLogger(Capacities.class).debug("the queue is unknown", e);
-      return 1;
     }
+    return OptionalDouble.empty();
   }
 
   private static Capacity ofQueue(
-      Configuration conf, List<NodeReport> nodes, double share, long maps) {
+      Configuration conf, List<NodeReport> nodes, OptionalDouble share, long maps) {
     int cores = Math.max(1, conf.getInt(MRJobConfig.MAP_CPU_VCORES, 1));
     long megabytes =
         Math.max(
@@ -100,11 +99,12 @@ final class Capacities {
       freeCores = Math.max(freeCores, whole.getVirtualCores() - used);
     }
     long forMaster = (masterMegabytes(conf) + megabytes - 1) / megabytes;
-    // The fair scheduler gives masters half of a queue, and would never start a larger one.
-    long offered = Math.min(freeCores, (long) (allCores * share / 2));
+    // The fair scheduler never starts a master that is over half of its queue, whose size is
+    // unknown.
+    long offered = Math.min(freeCores, (long) (allCores * share.orElse(0) / 2));
     return new Capacity(
         Math.max(1, nodes.size()),
-        (long) (containers * share) - forMaster,
+        (long) (containers * share.orElse(1)) - forMaster,
         cores,
         mayRunInMaster(conf, megabytes) ? masterCores(conf, offered) : 0,
         maps);
@@ -121,15 +121,33 @@ final class Capacities {
     } else if (!Settings.isDefault(conf, MRJobConfig.JOB_UBERTASK_ENABLE)) {
       return conf.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false);
     }
-    boolean hasOwnOptions =
-        Stream.of(MRJobConfig.MAP_JAVA_OPTS, "mapred.child.java.opts")
-            .anyMatch(key -> !Settings.source(conf, key).endsWith(".xml"));
-    return !hasOwnOptions
-        && SHARED_WITH_MASTER.entrySet().stream()
-            .allMatch(keys -> {
-              String own = conf.getRaw(keys.getKey());
-              return own == null || own.equals(conf.getRaw(keys.getValue()));
-            });
+    List<String> masters =
+        words(
+            conf,
+            MRJobConfig.MR_AM_COMMAND_OPTS,
+            MRJobConfig.MR_AM_ADMIN_COMMAND_OPTS,
+            MRJobConfig.MR_AM_ENV,
+            MRJobConfig.AM_NODE_LABEL_EXP);
+    return conf.getPropsWithPrefix(MRJobConfig.MAP_ENV + ".").isEmpty()
+        && words(
+                conf,
+                MRJobConfig.MAP_JAVA_OPTS,
+                "mapred.child.java.opts",
+                MRJobConfig.MAP_ENV,
+                "mapred.child.env",
+                MRJobConfig.MAP_NODE_LABEL_EXP)
+            .stream()
+            .allMatch(word -> word.startsWith("-Xmx") || masters.contains(word));
+  }
+
+  /** The options and the variables in these settings. */
+  private static List<String> words(Configuration conf, String... keys) {
+    return Stream.of(keys)
+        .map(conf::getRaw)
+        .filter(Objects::nonNull)
+        .flatMap(value -> Stream.of(value.split("[\\s,]+")))
+        .filter(word -> !word.isEmpty())
+        .toList();
   }
 
   private static long masterCores(Configuration conf, long offered) {

@@ -18,7 +18,6 @@ import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapreduce.CounterGroup;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.Job;
-import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 import org.apache.hadoop.util.ShutdownHookManager;
 
@@ -86,7 +85,7 @@ final class Launcher implements Closeable {
     }
     if (!job.isSuccessful()) {
       String cause = Diagnosis.of(job);
-      if (isInMaster(job) && Diagnosis.deservesRetry(job, cause)) {
+      if (Tuning.isSentToMaster(job.getConfiguration()) && Diagnosis.deservesRetry(job, cause)) {
         throw new MasterFailure(Diagnosis.summary(cause));
       }
       throw new IOException(name + " failed: " + Diagnosis.summary(cause));
@@ -101,19 +100,14 @@ final class Launcher implements Closeable {
     }
   }
 
-  private static boolean isInMaster(Job job) {
-    Configuration settings = job.getConfiguration();
-    return !JobSettings.isLocal(settings)
-        && settings.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false);
-  }
-
   private static void submit(Job job)
       throws IOException, InterruptedException, ClassNotFoundException {
     try {
       job.submit();
     } catch (IOException e) {
       // A queue may allow a container fewer cores than the client's settings say.
-      if (isInMaster(job) && String.valueOf(e.getMessage()).contains("Invalid resource request")) {
+      if (Tuning.isSentToMaster(job.getConfiguration())
+          && String.valueOf(e.getMessage()).contains("Invalid resource request")) {
         throw new MasterFailure(Diagnosis.summary(e.getMessage()));
       }
       throw e;

@@ -38,7 +38,9 @@ public final class Main extends Configured implements Tool {
     int first = args.length > 0 && !args[0].startsWith("-") ? 1 : 0;
     Main tool = new Main(Arrays.copyOf(args, first));
     try {
-      int status = ToolRunner.run(tool, Arrays.copyOfRange(args, first, args.length));
+      // Only a JobConf reads mapred-site.xml, and knows the old names of keys.
+      int status =
+          ToolRunner.run(new JobConf(), tool, Arrays.copyOfRange(args, first, args.length));
       interruption.exitUnlessInterrupted(status, null);
     } catch (UsageException e) {
       interruption.exitUnlessInterrupted(WRONG_USAGE, e.getMessage());
@@ -53,7 +55,6 @@ public final class Main extends Configured implements Tool {
     Logger.getRootLogger().setLevel(verbose ? Level.INFO : Level.WARN);
     if (!verbose) {
       Logger.getLogger("org.apache.hadoop.util.NativeCodeLoader").setLevel(Level.ERROR);
-      Logger.getLogger("org.apache.hadoop.mapreduce.JobResourceUploader").setLevel(Level.ERROR);
       Logger.getLogger("org.apache.hadoop.metrics2").setLevel(Level.ERROR);
       Logger.getLogger("org.apache.hadoop.mapred.LocalJobRunner").setLevel(Level.OFF);
     }
@@ -69,8 +70,9 @@ public final class Main extends Configured implements Tool {
     if (line.isEmpty()) {
       return 0;
     }
-    // Hadoop reads mapred-site.xml, which names the framework, only once a JobConf is made.
-    if (JobSettings.isLocal(new JobConf(conf))) {
+    if (JobSettings.isLocal(conf)) {
+      // It would warn that the job has no jar.
+      Logger.getLogger("org.apache.hadoop.mapreduce.JobResourceUploader").setLevel(Level.ERROR);
       Tuning.prefer(conf, "fs.file.impl", LocalDisk.class.getName());
       Tuning.prefer(conf, "file.bytes-per-checksum", 32 << 10);
     }

@@ -54,7 +54,7 @@ final class ReaderPool implements Closeable {
         batches.incrementAndGet();
       }
       done.add(1 - counted);
-    } catch (IOException | RuntimeException | Error e) {
+    } catch (Throwable e) {
       failure.compareAndSet(null, e);
     }
     return null;
@@ -72,10 +72,8 @@ final class ReaderPool implements Closeable {
       Throwable cause = failure.get();
       if (cause instanceof IOException checked) {
         throw checked;
-      } else if (cause instanceof RuntimeException unchecked) {
-        throw unchecked;
-      } else if (cause instanceof Error error) {
-        throw error;
+      } else if (cause != null) {
+        throw new IOException(cause);
       }
     } while (!ended && batches.get() == before);
     return !ended;

@@ -11,13 +11,13 @@ import io.ferrodoop.internal.mapreduce.JobSettings;
 import io.ferrodoop.internal.mapreduce.LocalFailure;
 import io.ferrodoop.internal.mapreduce.Splits;
 import io.ferrodoop.internal.mapreduce.TaskHost;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import java.util.stream.IntStream;
 import org.apache.hadoop.io.BytesWritable;
+import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.mapreduce.InputSplit;
 import org.apache.hadoop.mapreduce.RecordReader;
@@ -116,11 +116,8 @@ final class StageReader extends RecordReader<NullWritable, BytesWritable> {
   }
 
   @Override
-  public void close() throws IOException {
-    for (Closeable open : new Closeable[] {running, blocks, task}) {
-      if (open != null) {
-        LocalFailure.watch(context.getJobID(), open::close);
-      }
-    }
+  public void close() {
+    // The threads end first, since they use the task.
+    IOUtils.closeStreams(running, blocks, task);
   }
 }

@@ -16,7 +16,14 @@ final class Tuning {
    */
   private static final long HEAP_PER_LOCAL_TASK = 256 << 20;
 
+  private static final String SENT_TO_MASTER = Settings.INTERNAL + "sent_to_master";
+
   private Tuning() {}
+
+  /** Whether the planner, and not the user, has put this job's task in its master. */
+  static boolean isSentToMaster(Configuration conf) {
+    return conf.getBoolean(SENT_TO_MASTER, false);
+  }
 
   private static int localSlots() {
     Runtime jvm = Runtime.getRuntime();
@@ -51,6 +58,7 @@ final class Tuning {
     if (schedule.reducersWait()) {
       prefer(conf, MRJobConfig.COMPLETED_MAPS_FOR_REDUCE_SLOWSTART, 1);
     }
+    conf.setBoolean(SENT_TO_MASTER, schedule.masterCores() > 0);
     if (schedule.masterCores() > 0) {
       prefer(conf, MRJobConfig.JOB_UBERTASK_ENABLE, true);
       prefer(conf, MRJobConfig.JOB_UBERTASK_MAXBYTES, Long.MAX_VALUE);

@@ -93,6 +93,12 @@ class CommandsTest {
   }
 
   @Test
+  void theOldNameOfTheReducersKeyCounts() throws Exception {
+    Run.local("flow-sum", "-Dmapred.reduce.tasks=3", logs, out).succeeds();
+    assertThat(Folders.parts(out)).hasSize(3);
+  }
+
+  @Test
   void ownPrefixGroups() throws Exception {
     Run.local("flow-sum", "--prefixes", "180-190,129", logs, out).succeeds();
     List<Traffic> sums = Traffic.sums(LINES);
