@@ -5,11 +5,10 @@ import io.ferrodoop.internal.NativeWriter;
 import io.ferrodoop.internal.Stage;
 import io.ferrodoop.internal.mapreduce.JobSettings;
 import io.ferrodoop.internal.mapreduce.LocalFailure;
+import io.ferrodoop.internal.mapreduce.PairBatch;
 import io.ferrodoop.internal.mapreduce.TaskHost;
-import io.ferrodoop.internal.mapreduce.TaskReader;
 import java.io.IOException;
 import org.apache.hadoop.io.BytesWritable;
-import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.WritableComparator;
@@ -26,7 +25,6 @@ final class BlockTasks {
 
   static final class Send
       extends Mapper<NullWritable, BytesWritable, BytesWritable, BytesWritable> {
-    private final DataInputBuffer pairs = new DataInputBuffer();
     private final BytesWritable key = new BytesWritable();
     private final BytesWritable block = new BytesWritable();
 
@@ -44,9 +42,9 @@ final class BlockTasks {
     @Override
     protected void map(NullWritable none, BytesWritable batch, Context context)
         throws IOException, InterruptedException {
-      pairs.reset(batch.getBytes(), batch.getLength());
-      while (pairs.getPosition() < pairs.getLength()) {
-        TaskReader.readPair(pairs, key, block, BytesWritable::set);
+      PairBatch pairs = new PairBatch(batch.getBytes(), batch.getLength());
+      while (pairs.hasNext()) {
+        pairs.next(key, block, BytesWritable::set);
         context.write(key, block);
       }
     }

@@ -15,7 +15,6 @@ import java.util.concurrent.FutureTask;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.io.SequenceFile;
 import org.apache.hadoop.io.Writable;
@@ -116,10 +115,9 @@ final class PartWriter implements Host.File, Closeable {
     }
     Writable key = (Writable) newInstance(sequence.getKeyClass());
     RecordWritable<?> value = (RecordWritable<?>) newInstance(sequence.getValueClass());
-    DataInputBuffer pairs = new DataInputBuffer();
-    pairs.reset(bytes, length);
-    while (pairs.getPosition() < length) {
-      TaskReader.readPair(pairs, key, value, RecordWritable::setBytes);
+    PairBatch pairs = new PairBatch(bytes, length);
+    while (pairs.hasNext()) {
+      pairs.next(key, value, RecordWritable::setBytes);
       sequence.append(key, value);
     }
     return null;

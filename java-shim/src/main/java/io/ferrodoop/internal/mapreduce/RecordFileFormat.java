@@ -15,10 +15,10 @@ import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 /** Files of any kind that Rust reads, as records under their offsets. */
 public abstract class RecordFileFormat<V extends Typed> extends FileInputFormat<LongWritable, V> {
   private final Class<?> usual;
-  private final TaskReader.Loader<V> loader;
+  private final PairBatch.Loader<V> loader;
 
   /** The class of the values, unless the job names one, may be null. */
-  protected RecordFileFormat(Class<?> usual, TaskReader.Loader<V> loader) {
+  protected RecordFileFormat(Class<?> usual, PairBatch.Loader<V> loader) {
     this.usual = usual;
     this.loader = loader;
   }

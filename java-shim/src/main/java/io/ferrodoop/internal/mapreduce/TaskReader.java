@@ -6,9 +6,9 @@ import io.ferrodoop.internal.NativeReader;
 import io.ferrodoop.internal.PrefetchedGetters;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.Typed;
+import io.ferrodoop.internal.mapreduce.PairBatch.Loader;
 import java.io.IOException;
 import java.util.List;
-import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapreduce.InputSplit;
@@ -16,9 +16,7 @@ import org.apache.hadoop.mapreduce.RecordReader;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 
 /**
- * Hands out what a native task has encoded, and calls Rust once for each batch. A pair is the bytes
- * of its key's Writable, then the length and the bytes of its value. A record has its {@link
- * PrefetchedGetters} after that.
+ * Hands out what a native task has encoded, and calls Rust once for each batch. In the {@link PairBatch}, a record has its {@link PrefetchedGetters} after it.
  */
 public final class TaskReader<K extends Writable, V> extends RecordReader<K, V> {
   /** Starts the native reader of a split. */
@@ -26,17 +24,12 @@ public final class TaskReader<K extends Writable, V> extends RecordReader<K, V> 
     NativeReader open(Settings settings, Inputs inputs, Host host) throws IOException;
   }
 
-  /** Copies bytes into a value. */
-  public interface Loader<V> {
-    void load(V value, byte[] bytes, int start, int length);
-  }
-
   private final Opener opener;
   private final K key;
   private final V value;
   private final Loader<V> loader;
-  private final DataInputBuffer batch = new DataInputBuffer();
   private final PrefetchedGetters prefetched = new PrefetchedGetters();
+  private PairBatch batch = new PairBatch(new byte[0], 0);
   private NativeReader reader;
   private boolean more = true;
   private float progress;
@@ -71,26 +64,18 @@ public final class TaskReader<K extends Writable, V> extends RecordReader<K, V> 
   }
 
   boolean next(K key, V value) throws IOException {
-    while (batch.getPosition() == batch.getLength()) {
+    while (!batch.hasNext()) {
       if (!more) {
         return false;
       }
       more = prefetched.readBatch(reader);
       progress = more ? reader.progress() : 1;
-      batch.reset(reader.output(), reader.outputLength());
+      batch = new PairBatch(reader.output(), reader.outputLength());
     }
-    readPair(batch, key, value, loader);
-    batch.skipBytes(prefetched.moveTo(batch.getPosition()));
+    batch.next(key, value, loader);
+    batch.skip(prefetched.moveTo(batch.position()));
     ((Typed) value).usePrefetched(prefetched);
     return true;
-  }
-
-  public static <V> void readPair(DataInputBuffer batch, Writable key, V value, Loader<V> loader)
-      throws IOException {
-    key.readFields(batch);
-    int length = batch.readInt();
-    loader.load(value, batch.getData(), batch.getPosition(), length);
-    batch.skipBytes(length);
   }
 
   @Override
@@ -112,7 +97,7 @@ public final class TaskReader<K extends Writable, V> extends RecordReader<K, V> 
   @Override
   public void close() throws IOException {
     more = true;
-    batch.reset(new byte[0], 0);
+    batch = new PairBatch(new byte[0], 0);
     if (reader != null) {
       reader.close();
     }

@@ -87,7 +87,7 @@ final class Cli {
     for (int key = 0; key < line.settings().length; key += 2) {
       conf.set(line.settings()[key], line.settings()[key + 1]);
     }
-    if (Planner.stages(words, Settings.of(conf, new Credentials()), true).size() > 1) {
+    if (Planner.stages(words, Settings.of(conf, new Credentials()), false).size() > 1) {
       Run.local((Object) words).succeeds();
       return out;
     }

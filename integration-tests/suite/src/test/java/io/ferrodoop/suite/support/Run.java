@@ -20,6 +20,9 @@ public record Run(int status, String out, String err) {
   public static final Path JAR = ROOT.resolve("dist/ferrodoop.jar");
   public static final Path DATA = ROOT.resolve("integration-tests/data");
 
+  /** The tests' JVMs live for seconds, and start sooner with these options. */
+  private static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+
   private static Path classArchive;
 
   /** A command that is still running. */
@@ -44,6 +47,7 @@ public record Run(int status, String out, String err) {
   /** Starts a command in the checkout. An empty value removes that variable. */
   public static Started start(Map<String, String> variables, Object... command) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(flat(command).toList()).directory(ROOT.toFile());
+    builder.environment().put("HADOOP_CLIENT_OPTS", QUICK_START);
     builder.environment().putAll(variables);
     builder.environment().values().removeIf(String::isEmpty);
     Path out = Files.createTempFile("run", ".out");
@@ -65,7 +69,7 @@ public record Run(int status, String out, String err) {
 
   private static Run onThisMachine(String javaOptions, Object... command)
       throws IOException, InterruptedException {
-    String options = "-Xcheck:jni -XX:TieredStopAtLevel=1 -XX:+UseSerialGC " + javaOptions;
+    String options = "-Xcheck:jni " + QUICK_START + " " + javaOptions;
     return start(Map.of("HADOOP_CONF_DIR", "", "HADOOP_CLIENT_OPTS", options), command).finish();
   }
 
@@ -105,6 +109,8 @@ public record Run(int status, String out, String err) {
             "io.ferrodoop.examples." + name,
             "-libjars",
             JAR,
+            "-Dyarn.app.mapreduce.am.command-opts=" + QUICK_START,
+            "-Dmapred.child.java.opts=" + QUICK_START,
             arguments)
         .finish();
   }
