@@ -119,6 +119,11 @@ impl Origin {
         })
     }
 
+    /// Whether a cursor could see part of a distributed transaction. See [`super::fence`].
+    pub fn needs_fence(&self) -> bool {
+        self.sharded && self.snapshot != Snapshot::None
+    }
+
     pub fn with_snapshot(&self, snapshot: Snapshot) -> Self {
         Self { snapshot, ..self.clone() }
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod client;
 pub(crate) mod extent;
+pub(crate) mod fence;
 pub(crate) mod member;
 pub(crate) mod options;
 pub(crate) mod plan;

@@ -46,7 +46,7 @@ fn value_mentions(value: &Bson, wanted: &impl Fn(&str) -> bool) -> bool {
 }
 
 /// The filter without the conditions that may give another answer each time.
-fn deterministic(filter: &Document) -> Document {
+pub fn deterministic(filter: &Document) -> Document {
     let varies = |name: &str| RANDOM.contains(&name) || SCRIPTS.contains(&name);
     let condition = |(name, value): (&String, &Bson)| match value {
         Bson::Array(all) if name == "$and" => {

@@ -11,9 +11,10 @@ use bson::{RawDocumentBuf, rawdoc};
 use mongodb::raw_batch_cursor::RawBatch;
 use serde::{Deserialize, Serialize};
 
-use super::client::catalog;
+use super::client::catalog::{self, Collection};
 use super::client::connection::{Connection, with_deadline};
 use super::extent::{Extent, Snapshot};
+use super::fence::{self, Fence};
 use super::plan::Planner;
 use super::plan::explain::Explained;
 use super::read::buffered::Buffered;
@@ -31,11 +32,21 @@ pub struct Unsplit {
     pub hint: Option<RawDocumentBuf>,
     /// The collections that the unhinted plan reads. It is empty if no guarded read is to be tried.
     guarded: Vec<String>,
+    /// Through mongos, this takes the place of the hint and the guard.
+    fence: Option<Fence>,
 }
 
 /// Chooses how to read a query without splitting it, given the server's plan for it.
-pub async fn extent(planner: &mut Planner<'_>, plan: &Explained) -> Result<Extent> {
-    if planner.origin.snapshot != Snapshot::None {
+pub async fn extent(
+    planner: &mut Planner<'_>,
+    collection: &Collection,
+    plan: &Explained,
+) -> Result<Extent> {
+    if planner.origin.needs_fence() && collection.kind != "timeseries" {
+        fence::warn_of_primaries(&planner.origin, planner.connection);
+        let fence = Some(Fence::of_plan(plan)?);
+        return Ok(Extent::Unsplit(Unsplit { fence, ..Unsplit::default() }));
+    } else if planner.origin.snapshot != Snapshot::None {
         return Ok(Extent::Whole);
     }
     let moves = plan.scans_secondary_index();
@@ -44,7 +55,7 @@ pub async fn extent(planner: &mut Planner<'_>, plan: &Explained) -> Result<Exten
     } else {
         plan.scans_id_index().then(|| rawdoc! { "_id": 1 })
     };
-    let hinted = Extent::Unsplit(Unsplit { hint: hint.clone(), guarded: Vec::new() });
+    let hinted = Extent::Unsplit(Unsplit { hint: hint.clone(), ..Unsplit::default() });
     let hint = match planner.explain(&hinted, &planner.query.clone()).await {
         Ok(plan) => hint.filter(|_| !plan.scans_secondary_index()),
         Err(Error::Data(_) | Error::Io(_)) => None,
@@ -56,7 +67,7 @@ pub async fn extent(planner: &mut Planner<'_>, plan: &Explained) -> Result<Exten
         (true, None) => planner.await_majority(Snapshot::PerCursor).await.map(|()| true)?,
     };
     let guarded = if guards { plan.collections() } else { Vec::new() };
-    Ok(Extent::Unsplit(Unsplit { hint, guarded }))
+    Ok(Extent::Unsplit(Unsplit { hint, guarded, fence: None }))
 }
 
 /// Each collection's write counter before a read. The read is valid only if they stay the same.
@@ -149,6 +160,9 @@ impl Unsplit {
         connection: &mut Connection,
     ) -> Result<UnsplitCursor> {
         let (command, before) = match (self.guarded.is_empty(), &self.hint) {
+            _ if let Some(fence) = &self.fence => {
+                (attempt.fenced(fence, &Extent::Whole, connection).await?, None)
+            }
             (false, None) => self.guard(attempt, connection).await?,
             (false, Some(_)) => match self.through_index(attempt, connection).await {
                 Ok(replies) => return Ok(UnsplitCursor { replies, before: None }),

@@ -5,6 +5,13 @@ use bson::{Bson, Document};
 /// An `explain` reply. Its shape varies for shards, views and pipelines, so all of it is searched.
 pub struct Explained(pub Document);
 
+/// One collection that a plan reads, with the conditions that the server has pushed down to it.
+pub struct CollectionScan<'a> {
+    pub collection: &'a str,
+    pub filter: Option<&'a Document>,
+    pub collation: Option<&'a Document>,
+}
+
 fn collect<'a>(part: &'a Document, all: &mut Vec<&'a Document>) {
     all.push(part);
     // Skip rejected plans, and the echoed user query, whose field names could look like a plan's.
@@ -48,9 +55,19 @@ impl Explained {
         self.indexes().any(|name| name != "_id_")
     }
 
+    /// What the plan reads. Each shard has its own entry.
+    pub fn scans(&self) -> impl Iterator<Item = CollectionScan<'_>> {
+        self.parts().filter_map(|part| {
+            Some(CollectionScan {
+                collection: part.get_str("namespace").ok()?.split_once('.')?.1,
+                filter: part.get_document("parsedQuery").ok(),
+                collation: part.get_document("collation").ok(),
+            })
+        })
+    }
+
     /// The names of the collections that the plan reads, without the database prefix.
     pub fn collections(&self) -> Vec<String> {
-        let names = self.parts().filter_map(|part| part.get_str("namespace").ok()?.split_once('.'));
-        names.map(|(_, collection)| collection.to_owned()).collect()
+        self.scans().map(|scan| scan.collection.to_owned()).collect()
     }
 }

@@ -14,6 +14,7 @@ use super::strategy::{Attempt, Declined, inapplicable, probe};
 use crate::mongo::client::catalog;
 use crate::mongo::client::connection::with_deadline;
 use crate::mongo::extent::{Extent, Snapshot, id, pipeline};
+use crate::mongo::fence::Fence;
 use crate::mongo::read::cursor::REPLY_BYTES;
 use crate::mongo::split::Split;
 use crate::{Error, Result};
@@ -30,7 +31,7 @@ const SPLIT_ID_BYTES: usize = 8 << 20;
 const DEADLINE: Duration = Duration::from_secs(60);
 
 /// The ids that match, in order, unless the query is not selective.
-async fn list(planner: &mut Planner<'_>) -> Attempt<Option<Vec<RawDocumentBuf>>> {
+async fn list(planner: &mut Planner<'_>, plan: &Explained) -> Attempt<Option<Vec<RawDocumentBuf>>> {
     let uri = planner.connection.uri.clone();
     let most = (planner.statistics.rows / LARGEST_SHARE).min(MOST_IDS) as i64;
     let filter = RawDocumentBuf::try_from(&planner.query.candidates().filter)?;
@@ -58,10 +59,11 @@ async fn list(planner: &mut Planner<'_>) -> Attempt<Option<Vec<RawDocumentBuf>>>
     // A $group would drop repeats, but the server's changes ids such as Code and MaxKey in it.
     stages.push(rawbson!({ "$sort": { "_id": 1 } }));
     let mut command = pipeline(&uri, stages.into_iter().collect::<bson::RawArrayBuf>().into());
-    command.append(
-        cstr!("readConcern"),
-        planner.origin.with_snapshot(Snapshot::Job).read_concern(&uri),
-    );
+    let origin = planner.origin.with_snapshot(Snapshot::Job);
+    command.append(cstr!("readConcern"), origin.read_concern(&uri));
+    if planner.origin.needs_fence() {
+        probe(Fence::of_plan(plan)?.pass(&origin, planner.connection).await)?;
+    }
     let (mut ids, mut bytes) = (Vec::<RawDocumentBuf>::new(), 0);
     let keep = |id: &bson::RawDocument| {
         if ids.last().is_none_or(|last| last.as_bytes() != id.as_bytes()) {
@@ -103,7 +105,10 @@ pub async fn splits(planner: &mut Planner<'_>, plan: &Explained) -> Result<Optio
     if plan.scans_collection() || planner.options.one_split {
         return Ok(None);
     }
-    let ids = match list(planner).await {
+    let asked = planner.connection.criteria.clone();
+    let listed = list(planner, plan).await;
+    planner.connection.criteria = asked;
+    let ids = match listed {
         Ok(Some(ids)) => ids,
         Ok(None) => return Ok(None),
         Err(Declined::Inapplicable(why)) => {

@@ -18,9 +18,9 @@ use super::client::connection::{Clock, Connection, runtime, with_deadline};
 use super::client::retry::Retry;
 use super::extent::{self, Extent, Origin, Snapshot};
 use super::options::ReadOptions;
-use super::query::Query;
+use super::query::{Id, Query};
 use super::split::Split;
-use super::unsplit;
+use super::{fence, unsplit};
 use crate::base::error::refuse;
 use crate::{Error, Result};
 
@@ -256,8 +256,11 @@ impl Planner<'_> {
             self.origin.row_bytes = self.statistics.row_bytes();
         }
         if let Some(why) = self.why_unsplit(collection).await? {
-            let extent = unsplit::extent(self, &plan).await?;
+            let extent = unsplit::extent(self, collection, &plan).await?;
             return Ok(self.one_split(extent, &why));
+        }
+        if query.id == Id::Changed {
+            fence::warn_of_primaries(&self.origin, self.connection);
         }
         match statistics {
             Err(Error::Data(why)) if self.options.split_rows.is_none() => {

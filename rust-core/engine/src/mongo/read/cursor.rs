@@ -13,6 +13,7 @@ use crate::mongo::client::catalog;
 use crate::mongo::client::connection::{Connection, Timeouts};
 use crate::mongo::client::uri::Uri;
 use crate::mongo::extent::{Extent, Origin};
+use crate::mongo::fence::Fence;
 use crate::mongo::query::Query;
 use crate::mongo::unsplit::UnsplitCursor;
 use crate::{Error, Result};
@@ -74,6 +75,16 @@ impl Attempt {
         self.origin.read(&self.uri, extent, &self.query)
     }
 
+    /// Passes the fence, and builds the command that reads the extent at the fence's snapshot.
+    pub async fn fenced(
+        &self,
+        fence: &Fence,
+        extent: &Extent,
+        connection: &mut Connection,
+    ) -> Result<RawDocumentBuf> {
+        fence.pass(&self.origin, connection).await?.read(&self.uri, extent, &self.query)
+    }
+
     /// Fails if the collection was dropped or replaced, which would look like a normal end of data.
     async fn check_collection(&self, connection: &mut Connection) -> Result<()> {
         if self.origin.member.is_none() {
@@ -96,7 +107,14 @@ impl Attempt {
             Extent::Empty => Read::Empty,
             Extent::RecordIds { after, last } => Read::RecordIds(RecordIds::new(after, last)),
             Extent::Unsplit(unsplit) => Read::Unsplit(unsplit.open(self, connection).await?),
-            _ if Windows::are_needed(self, &extent) => Read::Windows(Windows::new(self, extent)),
+            _ if Windows::are_needed(self, &extent, connection) => {
+                Read::Windows(Windows::new(self, extent))
+            }
+            _ if self.origin.needs_fence() && extent.is_by_id() => {
+                let fence = Fence::of_extent(&self.uri, &extent)?;
+                let command = self.fenced(&fence, &extent, connection).await?;
+                Read::Cursor(self.open(connection, command).await?)
+            }
             _ => Read::Cursor(self.open(connection, self.command(&extent)?).await?),
         })
     }

@@ -3,6 +3,9 @@
 //! When a snapshot expires, a scan normally resumes at an `_id` that it has received. It cannot if
 //! the query changes `_id`, if the collation is unknown, or if matches are too rare. Such a scan
 //! instead buffers one whole window at a time before it emits any of it.
+//!
+//! A window that a shard returns in its first batch also needs no [fence](crate::mongo::fence), so
+//! windows are how secondaries are read.
 
 use std::time::{Duration, Instant};
 
@@ -13,6 +16,7 @@ use super::cursor::{Attempt, Fetched, REPLY_BYTES, Remainder};
 use crate::document::order::Collation;
 use crate::mongo::client::connection::{Connection, with_deadline};
 use crate::mongo::extent::{Extent, Snapshot, compare_id, id};
+use crate::mongo::fence::{self, Fence};
 use crate::mongo::query::{Id, Query};
 use crate::{Error, Result};
 
@@ -21,6 +25,10 @@ const DEADLINE: Duration = Duration::from_secs(60);
 
 /// The next window is doubled only if this one took less time than this.
 const QUICK: Duration = Duration::from_millis(250);
+
+/// A result of this size fits in a shard's first batch of 16 MiB, even though the shard adds to each
+/// document a sort key that repeats its `_id`.
+const FIRST_BATCH_BYTES: usize = 6 << 20;
 
 pub struct Windows {
     window: Buffered,
@@ -31,12 +39,14 @@ pub struct Windows {
 }
 
 impl Windows {
-    pub fn are_needed(attempt: &Attempt, extent: &Extent) -> bool {
-        attempt.origin.snapshot == Snapshot::PerCursor
+    pub fn are_needed(attempt: &Attempt, extent: &Extent, connection: &Connection) -> bool {
+        let cannot_resume =
+            attempt.query.id == Id::Changed || attempt.origin.collation == Collation::Unknown;
+        attempt.origin.needs_fence()
             && extent.is_by_id()
             && (attempt.stalled
-                || attempt.query.id == Id::Changed
-                || attempt.origin.collation == Collation::Unknown)
+                || !fence::reads_primaries(connection)
+                || (cannot_resume && attempt.origin.snapshot == Snapshot::PerCursor))
     }
 
     pub fn new(attempt: &Attempt, extent: Extent) -> Self {
@@ -85,20 +95,32 @@ impl Windows {
 
     /// Buffers the next window, and retries with a smaller one if it is too large or too slow.
     async fn advance(&mut self, attempt: &Attempt, connection: &mut Connection) -> Result<()> {
+        // An aggregation has no first batch, and a result without its ids hides that batch's size.
+        let fenced = attempt.query.id == Id::Changed;
+        let fits = |window: &Buffered| {
+            window.is_whole() && (fenced || window.bytes() <= FIRST_BATCH_BYTES)
+        };
         loop {
-            let start = Instant::now();
             let [window, rest] = self.cut(attempt, connection).await?;
-            let mut command = attempt.command(&window)?;
+            let mut command = if fenced {
+                let fence = Fence::of_extent(&attempt.uri, &window)?;
+                attempt.fenced(&fence, &window, connection).await?
+            } else {
+                let mut find = attempt.command(&window)?;
+                find.append(cstr!("batchSize"), i32::MAX);
+                find
+            };
             if self.rows > 1 {
                 command = with_deadline(command, DEADLINE);
             }
+            let start = Instant::now();
             let read = async {
                 let cursor = attempt.open(connection, command).await?;
                 Buffered::read_ahead(connection, cursor).await
             };
             match read.await {
                 // A one-document window cannot shrink, so its result is streamed if it is large.
-                Ok(window) if window.is_whole() || self.rows == 1 => {
+                Ok(window) if fits(&window) || self.rows == 1 => {
                     if window.bytes() as u64 <= REPLY_BYTES / 2 && start.elapsed() < QUICK {
                         self.rows = (2 * self.rows).min(attempt.reply_rows());
                     }

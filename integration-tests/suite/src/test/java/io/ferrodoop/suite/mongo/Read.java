@@ -1,6 +1,7 @@
 package io.ferrodoop.suite.mongo;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import com.mongodb.client.MongoCollection;
 import io.ferrodoop.io.BsonWritable;
@@ -14,6 +15,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
 import org.apache.hadoop.io.LongWritable;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.InputSplit;
@@ -104,6 +107,33 @@ public final class Read {
   Read gives(List<ByteBuffer> expected) {
     assertSame(documents(), expected);
     return this;
+  }
+
+  /** The field {@code n} of each document, in ascending order. */
+  List<Integer> numbers() {
+    return documents().stream()
+        .map(document -> parse(document).getInt32("n").getValue())
+        .sorted()
+        .toList();
+  }
+
+  /** Each number below {@code count} once, and no other. */
+  void givesNumbersBelow(int count) {
+    Set<Integer> lost = new TreeSet<>(IntStream.range(0, count).boxed().toList());
+    List<Integer> doubled = new ArrayList<>();
+    for (Integer number : numbers()) {
+      if (!lost.remove(number)) {
+        doubled.add(number);
+      }
+    }
+    if (!lost.isEmpty() || !doubled.isEmpty()) {
+      fail(
+          "%d lost: %s; %d doubled or unexpected: %s",
+          lost.size(),
+          lost.stream().limit(20).toList(),
+          doubled.size(),
+          doubled.stream().limit(20).toList());
+    }
   }
 
   public static void assertSame(List<ByteBuffer> found, List<ByteBuffer> expected) {

@@ -97,13 +97,6 @@ class ShardedMovesTest extends Sharded {
     }
   }
 
-  private static List<Integer> numbers(Read read) {
-    return read.documents().stream()
-        .map(document -> Read.parse(document).getInt32("n").getValue())
-        .sorted()
-        .toList();
-  }
-
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -144,7 +137,7 @@ class ShardedMovesTest extends Sharded {
       });
       assertThat(mover.chunkMoves.get()).isPositive();
     }
-    assertThat(numbers(read)).isEqualTo(IntStream.range(0, COUNT).boxed().toList());
+    read.givesNumbersBelow(COUNT);
   }
 
   @Test
@@ -155,8 +148,7 @@ class ShardedMovesTest extends Sharded {
     String name = collection.getNamespace().getCollectionName();
     mongos.client().getDatabase("test").createView(name + "View", name, List.of());
     try (Mover _ = new Mover(documents, random)) {
-      Read quick = new Read(uri("View"), "mongo.input.fields", "{\"n\": 1}").run();
-      assertThat(numbers(quick)).isEqualTo(IntStream.range(0, COUNT).boxed().toList());
+      new Read(uri("View"), "mongo.input.fields", "{\"n\": 1}").run().givesNumbersBelow(COUNT);
       assertThatThrownBy(() ->
               new Read(uri("View")).run((_, document) -> Thread.sleep(document == 1 ? 6000 : 0)))
           .hasMessageContaining("minSnapshotHistoryWindowInSeconds");
@@ -226,7 +218,7 @@ class ShardedMovesTest extends Sharded {
       collection.updateMany(new Document(), Document.parse("{$inc: {writes: 1}}"));
       Thread.sleep(200);
     }
-    assertThat(numbers(done.get())).containsExactly(0, 45, 90);
+    assertThat(done.get().numbers()).containsExactly(0, 45, 90);
   }
 
   @ParameterizedTest

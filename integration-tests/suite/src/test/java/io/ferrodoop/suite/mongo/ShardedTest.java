@@ -2,14 +2,19 @@ package io.ferrodoop.suite.mongo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCollection;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.InsertManyOptions;
+import io.ferrodoop.suite.support.Run;
 import io.ferrodoop.suite.transfer.Samples;
 import io.ferrodoop.suite.transfer.Write;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.assertj.core.api.SoftAssertions;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
 import org.junit.jupiter.api.Test;
@@ -19,6 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Reads and writes behind mongos, while the shards keep their documents. */
 class ShardedTest extends Sharded {
   private static final int MB = 1 << 20;
+  private static final String SNAPSHOT = "ferrodoop.mongo.snapshot";
 
   @ParameterizedTest
   @CsvSource(
@@ -44,7 +50,7 @@ class ShardedTest extends Sharded {
             uri(""),
             Standalone.SIZE,
             "2",
-            "ferrodoop.mongo.snapshot",
+            SNAPSHOT,
             "true",
             Standalone.PIPELINE,
             "[{\"$unset\": \"none\"}]")
@@ -92,6 +98,92 @@ class ShardedTest extends Sharded {
     mongos.failGetMore(6, "errorCode: 43");
     assertThat(read.run().gives(collection).documents()).hasSize(4_001);
     assertThat(read.counter("RESUMES")).isEqualTo(6);
+  }
+
+  /** Moves document 498 to the second shard and 499 to the first, which is kept from committing. */
+  private Future<?> commitOnTheSecondShardOnly() throws Exception {
+    first
+        .get(0)
+        .admin(
+            "{configureFailPoint: 'failCommand', mode: 'alwaysOn', data: {failCommands: ['commitTransaction'], failInternalCommands: true, errorCode: 6}}");
+    Future<?> committed =
+        Write.inBackground(() -> {
+          try (ClientSession session = mongos.client().startSession()) {
+            session.startTransaction();
+            // The shard that is written first coordinates the commit.
+            collection.deleteOne(session, Document.parse("{_id: 499, side: 1}"));
+            collection.insertOne(session, Document.parse("{_id: 499, n: 499, side: 0}"));
+            collection.deleteOne(session, Document.parse("{_id: 498, side: 0}"));
+            collection.insertOne(session, Document.parse("{_id: 498, n: 498, side: 1}"));
+            session.commitTransaction();
+          }
+          return null;
+        });
+    Run.await(
+        "the second shard commits",
+        () -> collection.find(Document.parse("{_id: 498, side: 1}")).first() != null);
+    return committed;
+  }
+
+  private static int readsThatAwaitATransaction(Deployment.Server member) {
+    return member
+        .admin("{currentOp: 1, prepareReadConflicts: {$gt: 0}}")
+        .getList("inprog", Document.class)
+        .size();
+  }
+
+  @Test
+  void aTransactionThatOnlyOneShardHasCommittedIsAwaited() throws Exception {
+    shard("{side: 1}", "{side: 1}");
+    collection.insertMany(
+        IntStream.range(0, 3_000)
+            .mapToObj(n -> new Document("_id", n).append("n", n).append("side", n % 2))
+            .toList(),
+        new InsertManyOptions().ordered(false));
+    collection.createIndex(new Document("n", 1));
+    String name = collection.getNamespace().getCollectionName();
+    mongos.client().getDatabase("test").createView(name + "View", name, List.of());
+    String secondary = uri("?readPreference=secondaryPreferred");
+    String few = "{\"n\": {\"$lt\": 500}}";
+    record Case(String name, Read read, int count) {}
+    List<Case> cases =
+        List.of(
+            new Case("primary", new Read(uri("")), 3_000),
+            new Case("secondary", new Read(secondary), 3_000),
+            new Case("snapshot", new Read(uri(""), SNAPSHOT, "true"), 3_000),
+            new Case("secondary's snapshot", new Read(secondary, SNAPSHOT, "true"), 3_000),
+            new Case(
+                "pipeline",
+                new Read(secondary, Standalone.PIPELINE, "[{\"$unset\": \"_id\"}]"),
+                3_000),
+            new Case("selective query", new Read(uri(""), Standalone.QUERY, few), 500),
+            new Case("view", new Read(uri("View"), Standalone.QUERY, few), 500));
+    List<Future<?>> running = new ArrayList<>();
+    Future<?> committed;
+    try {
+      committed = commitOnTheSecondShardOnly();
+      cases.forEach(each -> running.add(Write.inBackground(each.read()::run)));
+      Run.await(
+          "each read ends or waits",
+          () ->
+              running.stream().filter(Future::isDone).count()
+                      + first.stream().mapToInt(ShardedTest::readsThatAwaitATransaction).sum()
+                  >= cases.size());
+    } finally {
+      first.get(0).admin("{configureFailPoint: 'failCommand', mode: 'off'}");
+    }
+    committed.get();
+    for (Future<?> read : running) {
+      read.get();
+    }
+    SoftAssertions.assertSoftly(softly -> {
+      for (Case each : cases) {
+        softly
+            .assertThatCode(() -> each.read().givesNumbersBelow(each.count()))
+            .as(each.name())
+            .doesNotThrowAnyException();
+      }
+    });
   }
 
   @Test
