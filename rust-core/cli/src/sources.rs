@@ -54,9 +54,8 @@ impl Plan {
         );
         let settings = self.reading.settings(Some(&self.uri), Vec::new())?;
         let mut table = Table::new(&["split", "rows", "bytes", "holds"]);
-        for (index, split) in
-            mongo::plan(&settings.read_options().connect(&settings.endpoints)?)?.iter().enumerate()
-        {
+        let options = settings.read_options().with_fallback().connect(&settings.endpoints)?;
+        for (index, split) in mongo::plan(&options)?.iter().enumerate() {
             if self.json {
                 writeln!(
                     out,

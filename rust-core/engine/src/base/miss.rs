@@ -2,7 +2,7 @@
 
 use crate::Error;
 
-/// What the sample at submission has missed.
+/// What the plan could not know at submission.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Miss {
     /// A cell that does not fit its column's inferred type, or the records that have a field.
@@ -11,6 +11,8 @@ pub enum Miss {
     Output,
     /// A quoted line end that hides where a split's first record starts.
     Boundary,
+    /// The loss of the server whose record ids the splits are ranges of.
+    Member,
 }
 
 impl Miss {
@@ -21,6 +23,7 @@ impl Miss {
             Self::Input => "; declare the field in ferrodoop.types",
             Self::Output => "; give the columns in ferrodoop.parquet.schema",
             Self::Boundary => "; set ferrodoop.split_files=false",
+            Self::Member => "; run the job again, or set ferrodoop.mongo.split_by=id",
         }
     }
 
@@ -30,7 +33,7 @@ impl Miss {
 
     /// The miss that a failure's message reports.
     pub(crate) fn in_message(message: &str) -> Option<Self> {
-        [Self::Input, Self::Output, Self::Boundary]
+        [Self::Input, Self::Output, Self::Boundary, Self::Member]
             .into_iter()
             .find(|miss| message.ends_with(miss.advice()))
     }

@@ -124,6 +124,11 @@ impl Origin {
         self.sharded && self.snapshot != Snapshot::None
     }
 
+    /// See [`Member::replaceable_host`].
+    pub fn replaceable_host(&self) -> Option<&str> {
+        self.member.as_ref()?.replaceable_host()
+    }
+
     pub fn with_snapshot(&self, snapshot: Snapshot) -> Self {
         Self { snapshot, ..self.clone() }
     }

@@ -15,6 +15,7 @@ use super::client::catalog::number;
 use super::client::connection::Connection;
 use super::extent::{self, Extent, id};
 use super::query::Query;
+use crate::base::Miss;
 use crate::{Error, Result};
 
 /// The most bytes of ids in one `$in` query.
@@ -65,6 +66,8 @@ pub struct Member {
     host: Option<String>,
     /// Known documents that show whether a restarted standalone server kept its record ids.
     pub landmarks: Vec<RecordLocation>,
+    /// Whether the command can go on with other members, so that a task need not wait for this one.
+    replaceable: bool,
 }
 
 impl Member {
@@ -77,7 +80,18 @@ impl Member {
             standalone: !hello.contains_key("setName"),
             host: hello.get_str("me").ok().filter(|_| !direct).map(String::from),
             landmarks: Vec::new(),
+            replaceable: false,
         })
+    }
+
+    /// Lets tasks give up on it soon, if the URI can lead to other members.
+    pub fn allow_replacing(&mut self) {
+        self.replaceable = self.host.is_some();
+    }
+
+    /// Its address, if tasks are to give up on it soon.
+    pub fn replaceable_host(&self) -> Option<&str> {
+        self.host.as_deref().filter(|_| self.replaceable)
     }
 
     /// Routes all of the connection's later commands to this member.
@@ -108,9 +122,9 @@ impl Member {
                 return Ok(());
             }
         }
-        Err(Error::Data(format!(
+        Err(Miss::Member.error(format_args!(
             "{}: the server at {} was restarted, resynced or replaced, and may store the documents in \
-             another order; run the job again, or set ferrodoop.mongo.split_by=id",
+             another order",
             connection.uri,
             self.host.as_ref().unwrap_or(&connection.uri.hosts)
         )))

@@ -15,7 +15,7 @@ pub(crate) mod write;
 pub(crate) use client::uri::Uris;
 pub use client::uri::redact;
 pub use options::Endpoints;
-pub(crate) use options::{ReadOptions, WriteOptions};
+pub(crate) use options::{Fallback, ReadOptions, WriteOptions};
 pub use plan::plan;
 pub(crate) use plan::record_id::SplitBy;
 pub(crate) use query::{Filter, Stages};

@@ -63,12 +63,29 @@ pub struct ReadOptions {
     /// If it is given, splits are cut by counting rows.
     pub(crate) split_rows: Option<NonZero<u32>>,
     pub(crate) split_by: SplitBy,
+    pub(crate) fallback: Fallback,
+}
+
+/// Whether the job is planned again by `_id` if the server that it reads in storage order is lost.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Fallback {
+    #[default]
+    Unavailable,
+    Available,
+    /// This is that second plan.
+    Taken,
 }
 
 impl ReadOptions {
     /// The same options, with the URIs of the collections.
     pub fn connect(&self, endpoints: &Endpoints) -> Result<Self> {
         Ok(Self { uris: endpoints.input()?, ..self.clone() })
+    }
+
+    /// The same options for a command, which can run its job again.
+    #[must_use]
+    pub fn with_fallback(self) -> Self {
+        Self { fallback: Fallback::Available, ..self }
     }
 
     pub(crate) fn query(&self) -> Query {

@@ -1,5 +1,5 @@
-//! What a command does when a task finds that the sample has missed something: it surveys everything
-//! in a job of its own, and then runs the stage again.
+//! What a command does when a task finds an assumption of the plan to be wrong: it runs the stage
+//! again with other splits, or after a job that surveys everything.
 
 use std::io::Read;
 
@@ -14,6 +14,7 @@ use crate::base::error::refuse;
 use crate::base::{Miss, OnBadRecord};
 use crate::columnar::Inference;
 use crate::formats::ColumnSource;
+use crate::mongo::Fallback;
 
 /// Merges what the tasks of a survey have written.
 fn merged<T: Default + DeserializeOwned>(parts: &Splits, merge: fn(&mut T, T)) -> Result<T> {
@@ -27,6 +28,17 @@ fn merged<T: Default + DeserializeOwned>(parts: &Splits, merge: fn(&mut T, T)) -
 }
 
 impl Stage {
+    /// Marks it as a command's stage, which [`Self::after_failure`] may replace.
+    pub(crate) fn allow_replanning(&mut self) {
+        self.can_replan = true;
+        // A server can be lost after the job has written to a collection, which cannot be undone.
+        if let (SourcePlan::Collections(_, options), SinkPlan::Files(..)) =
+            (&mut self.source, &self.sink)
+        {
+            options.fallback = Fallback::Available;
+        }
+    }
+
     /// Whether it only prepares another stage.
     pub fn is_survey(&self) -> bool {
         self.resumes.is_some()
@@ -43,6 +55,12 @@ impl Stage {
         match (Miss::in_message(message)?, &mut stage.source, self.sink.format()) {
             (Miss::Boundary, SourcePlan::Files(_, splitting), _) if splitting.cuts_plain => {
                 splitting.cuts_plain = false;
+                Some(stage)
+            }
+            (Miss::Member, SourcePlan::Collections(_, options), _)
+                if options.fallback == Fallback::Available =>
+            {
+                options.fallback = Fallback::Taken;
                 Some(stage)
             }
             (Miss::Input, _, format)

@@ -14,7 +14,7 @@ use line::{Aggregate, Command, Flow, Line, Records, Transfer};
 use crate::base::error::refuse;
 use crate::mongo::redact;
 use crate::ops::sort::partition;
-use crate::plan::{FollowUp, Job, JobPlan, Settings};
+use crate::plan::{FollowUp, Job, JobPlan, Settings, Stage};
 use crate::{Error, Result};
 
 /// Settings, as keys with their values.
@@ -58,7 +58,7 @@ impl Invocation {
             }
             None => JobPlan::new(self.job, from_collections, settings)?,
         };
-        plan.stages.iter_mut().for_each(|stage| stage.can_replan = true);
+        plan.stages.iter_mut().for_each(Stage::allow_replanning);
         Ok(plan)
     }
 

@@ -17,7 +17,7 @@ use super::client::catalog::{self, Collection, Statistics};
 use super::client::connection::{Clock, Connection, runtime, with_deadline};
 use super::client::retry::Retry;
 use super::extent::{self, Extent, Origin, Snapshot};
-use super::options::ReadOptions;
+use super::options::{Fallback, ReadOptions};
 use super::query::{Id, Query};
 use super::split::Split;
 use super::{fence, unsplit};
@@ -53,6 +53,8 @@ pub fn plan(options: &ReadOptions) -> Result<Vec<Split>> {
     let mut deployments = HashMap::new();
     for (index, uri) in (0..).zip(&options.uris) {
         let Deployment { clock, answered } = deployments.entry(&uri.hosts).or_default();
+        // The first plan has proved the address, so a restart or an election is waited out.
+        *answered |= options.fallback == Fallback::Taken;
         let plan =
             async |connection: &mut _| plan_collection(connection, options, index, clock).await;
         all.extend(

@@ -17,6 +17,7 @@ use crate::mongo::client::catalog::Collection;
 use crate::mongo::client::connection::with_deadline;
 use crate::mongo::extent::{Extent, id};
 use crate::mongo::member::{Member, RecordLocation};
+use crate::mongo::options::Fallback;
 use crate::mongo::split::Split;
 
 const MOST_LANDMARKS: usize = 16;
@@ -39,6 +40,18 @@ fn starts_anywhere(version: &[i32]) -> bool {
         [8, 0, patch, ..] => patch >= 14,
         _ => *version >= [8, 2, 1][..],
     }
+}
+
+/// The release series that `scripts/test --full` runs on. `$_startAt` is not a public interface, so a
+/// replica set is read with it by default only on these.
+fn is_tested(version: &[i32]) -> bool {
+    matches!(version, [7, 0, ..] | [8, 0 | 3, ..])
+}
+
+/// Whether the URI leads to a single server, so that storage order gives up no failover.
+fn has_one_server(planner: &Planner) -> bool {
+    planner.origin.clock.is_none()
+        || planner.connection.uri.connection.direct_connection == Some(true)
 }
 
 /// The last record. What a majority has is safe from a rollback, which would number records anew.
@@ -113,6 +126,10 @@ async fn cut(planner: &mut Planner<'_>, collection: &Collection) -> Attempt<Vec<
     if !starts_anywhere(&version) {
         return inapplicable("that needs MongoDB 7.0.26, 8.0.14, 8.2.1 or a later release");
     }
+    if planner.options.split_by == SplitBy::Auto && !has_one_server(planner) && !is_tested(&version)
+    {
+        return inapplicable("that is not tested on this release of MongoDB");
+    }
     let last = last(planner).await?;
     // A server that only speaks MongoDB's protocol may refuse such a read.
     let empty = Extent::RecordIds { after: last.record, last: last.record };
@@ -147,6 +164,9 @@ async fn cut(planner: &mut Planner<'_>, collection: &Collection) -> Attempt<Vec<
     let spread = sample.iter().rev().step_by(sample.len().div_ceil(MOST_LANDMARKS));
     let short = spread.filter(|drawn| drawn.id.as_bytes().len() <= LONGEST_LANDMARK_BYTES);
     member.landmarks = short.cloned().collect();
+    if planner.options.fallback == Fallback::Available {
+        member.allow_replacing();
+    }
     planner.origin.member = Some(member);
 
     let (bytes, mut from) = (planner.statistics.bytes / ends.len() as u64, (0, 0));
@@ -159,19 +179,22 @@ async fn cut(planner: &mut Planner<'_>, collection: &Collection) -> Attempt<Vec<
 
 /// The splits, if the job wants them and the server can give them.
 ///
-/// They are not chosen for a replica set, where they would lose the other members, nor for a filter:
-/// a read has no upper bound, so it passes the split's end until it has a reply's worth of matches.
+/// They tie a job to one member of a replica set, so they are chosen there only if it can be planned
+/// again. They are not chosen for a filter: a read has no upper bound, so it passes the split's end
+/// until it has a reply's worth of matches.
 pub async fn splits(
     planner: &mut Planner<'_>,
     collection: &Collection,
 ) -> Result<Option<Vec<Split>>> {
     let asked = planner.options.split_by == SplitBy::Storage;
-    let alone = planner.origin.clock.is_none()
-        || planner.connection.uri.connection.direct_connection == Some(true);
+    let fallback = planner.options.fallback;
     let against = match planner.options.split_by {
+        _ if fallback == Fallback::Taken => Some("the read in storage order has lost its server"),
         SplitBy::Id => Some("the settings ask for that"),
         SplitBy::Auto if planner.origin.sharded => Some("mongos offers no record ids"),
-        SplitBy::Auto if !alone => Some("storage order would tie the job to one member"),
+        SplitBy::Auto if fallback == Fallback::Unavailable && !has_one_server(planner) => {
+            Some("storage order would tie the job to one member")
+        }
         SplitBy::Auto if !planner.query.filter.is_empty() => {
             Some("a query in storage order would read past its split")
         }
@@ -222,6 +245,12 @@ mod tests {
     fn a_deleted_stretch_counts_for_few_rows() {
         assert_eq!(shares(&[10, 15, 100], 100), [10, 5, 85]);
         assert_eq!(shares(&[10, 15, 1015, 1030], 50), [10, 5, 20, 15]);
+    }
+
+    #[test]
+    fn only_the_series_that_the_suite_runs_on_count_as_tested() {
+        assert!([[7, 0, 34], [8, 0, 23], [8, 3, 7]].iter().all(|version| is_tested(version)));
+        assert!(![[8, 2, 6], [8, 4, 0], [9, 0, 0]].iter().any(|version| is_tested(version)));
     }
 
     #[test]

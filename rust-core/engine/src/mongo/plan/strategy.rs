@@ -26,7 +26,9 @@ pub fn inapplicable<T>(why: &str) -> Attempt<T> {
 /// does not apply. A lost connection is still a failure.
 pub fn probe<T>(reply: Result<T>) -> Attempt<T> {
     match reply {
-        Err(Error::Data(why) | Error::Io(why) | Error::Expired(why)) => inapplicable(&why),
+        Err(Error::Data(why) | Error::Missed(why) | Error::Io(why) | Error::Expired(why)) => {
+            inapplicable(&why)
+        }
         reply => Ok(reply?),
     }
 }

@@ -13,6 +13,7 @@ use mongodb::raw_batch_cursor::RawBatch;
 
 use super::cursor::{Attempt, Fetched, Remainder};
 use super::prefetch::Prefetch;
+use crate::base::Miss;
 use crate::document::order::Collation;
 use crate::mongo::client::connection::{Timeouts, documents};
 use crate::mongo::client::retry::Retry;
@@ -22,6 +23,12 @@ use crate::mongo::query::{Id, Query};
 use crate::{Error, Result};
 
 const STEP_BYTES: usize = 512 << 10;
+
+/// How long to look for a member that the command can do without, and to retry it.
+const MEMBER_PATIENCE: Duration = Duration::from_secs(5);
+
+/// How long to wait for each of its replies, unless a filter may make them slow.
+const MEMBER_REPLY: Duration = Duration::from_secs(10);
 
 /// A batch, and the byte ranges of its documents that have yet to be emitted.
 struct Reply {
@@ -69,19 +76,19 @@ impl Scan {
         query: Query,
         retry_time: Duration,
     ) -> Result<Self> {
+        let patience = origin.replaceable_host().map_or(Duration::MAX, |_| MEMBER_PATIENCE);
         let mut scan = Self {
             uri,
             origin,
             query,
             extent,
-            retry: Retry::new(retry_time),
+            retry: Retry::new(retry_time.min(patience)),
             advanced: false,
             stalled: false,
             held: Vec::new(),
             replies: None,
             reply: None,
             resume: Resume::Start,
-
             resumes: 0,
         };
         scan.fetch(scan.extent.clone(), Duration::ZERO)?;
@@ -96,7 +103,7 @@ impl Scan {
         }
     }
 
-    fn fetch(&mut self, extent: Extent, delay: Duration) -> Result<()> {
+    fn timeouts(&self, extent: &Extent) -> Timeouts {
         // An unbounded read may scan the whole collection before its first reply, so wait longer.
         let unbounded = matches!(
             self.extent,
@@ -109,12 +116,23 @@ impl Scan {
                 120
             },
         );
-        let timeouts = Timeouts { for_server: Duration::from_secs(15), for_reply };
+        match self.origin.replaceable_host() {
+            None => Timeouts { for_server: Duration::from_secs(15), for_reply },
+            Some(_)
+                if self.query.filter.is_empty() && matches!(extent, Extent::RecordIds { .. }) =>
+            {
+                Timeouts { for_server: MEMBER_PATIENCE, for_reply: MEMBER_REPLY }
+            }
+            Some(_) => Timeouts { for_server: MEMBER_PATIENCE, for_reply },
+        }
+    }
+
+    fn fetch(&mut self, extent: Extent, delay: Duration) -> Result<()> {
         let attempt = Attempt {
             uri: self.uri.clone(),
             origin: self.origin.clone(),
             query: self.query.clone(),
-            timeouts,
+            timeouts: self.timeouts(&extent),
             delay,
             stalled: self.stalled,
         };
@@ -138,7 +156,13 @@ impl Scan {
         let rest = self.rest().ok_or_else(|| {
             Error::Io(format!("{cause}; this read has no safe place to resume at{advice}"))
         })?;
-        let delay = self.retry.delay(cause)?;
+        let delay =
+            self.retry.delay(cause).map_err(|spent| match self.origin.replaceable_host() {
+                Some(host) => {
+                    Miss::Member.error(format_args!("the member {host} is lost: {spent}"))
+                }
+                None => spent,
+            })?;
         self.resumes += 1;
         self.stalled |= !self.advanced;
         self.fetch(rest, delay)

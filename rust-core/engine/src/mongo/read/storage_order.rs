@@ -4,10 +4,11 @@ use bson::{RawBsonRef, cstr};
 use mongodb::raw_batch_cursor::{RawBatch, SessionRawBatchCursor};
 
 use super::cursor::{Attempt, Fetched, Remainder};
+use crate::Result;
+use crate::base::Miss;
 use crate::document::descend;
 use crate::mongo::client::connection::{Connection, documents};
 use crate::mongo::extent::Extent;
-use crate::{Error, Result};
 
 /// Returns the record id in the batch's resume token, which is at or after its last document. A
 /// batch that reached the end of the collection may have no token.
@@ -69,10 +70,8 @@ impl RecordIds {
                 // With a limit of 1, `reached` is that document's record id: the range is done.
                 Some(reached) if *limit == 1 && reached > self.last => break,
                 _ if *limit == 1 => {
-                    return Err(Error::Data(format!(
-                        "{}: the server gave no record id; set ferrodoop.mongo.split_by=id",
-                        attempt.uri
-                    )));
+                    return Err(Miss::Member
+                        .error(format_args!("{}: the server gave no record id", attempt.uri)));
                 }
                 _ => (self.doubt, self.cursor) = (Some(documents(&batch)?.count() as u64), None),
             }

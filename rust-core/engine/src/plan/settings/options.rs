@@ -54,6 +54,7 @@ impl Settings {
             split_bytes: u64::from(self.split_mb.map_or(128, NonZero::get)) << 20,
             split_rows: self.split_rows,
             split_by: self.split_by,
+            fallback: Default::default(),
         }
     }
 

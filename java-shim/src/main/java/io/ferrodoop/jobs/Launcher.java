@@ -177,8 +177,9 @@ final class Launcher implements Closeable {
     // The message ends in advice for those who submit a job themselves.
     String cause =
         failure.substring(0, failure.lastIndexOf(';')).replaceFirst("^\\S+ failed: ", "");
-    String action =
-        next.isSurvey() ? "surveying every record first" : "reading each file in one task";
+    String splits =
+        next.readsCollections() ? "reading by ranges of _id" : "reading each file in one task";
+    String action = next.isSurvey() ? "surveying every record first" : splits;
     System.err.println(next.name() + ": " + action + " (" + cause + ")");
   }
 

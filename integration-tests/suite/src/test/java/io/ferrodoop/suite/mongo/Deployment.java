@@ -96,6 +96,12 @@ public final class Deployment implements AutoCloseable {
           .getEmbedded(List.of("metrics", "queryExecutor", "scannedObjects"), Long.class);
     }
 
+    /** How many index keys it has looked at since it started. */
+    long examinedKeys() {
+      return admin("{serverStatus: 1}")
+          .getEmbedded(List.of("metrics", "queryExecutor", "scanned"), Long.class);
+    }
+
     boolean is(String role) {
       return admin("{isMaster: 1}").getBoolean(role, false);
     }
