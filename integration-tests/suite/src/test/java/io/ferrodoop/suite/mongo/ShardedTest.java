@@ -1,9 +1,11 @@
 package io.ferrodoop.suite.mongo;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import com.mongodb.client.ClientSession;
 import com.mongodb.client.MongoCollection;
+import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.IndexOptions;
 import com.mongodb.client.model.InsertManyOptions;
 import io.ferrodoop.suite.support.Run;
@@ -11,6 +13,7 @@ import io.ferrodoop.suite.transfer.Samples;
 import io.ferrodoop.suite.transfer.Write;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
@@ -184,6 +187,40 @@ class ShardedTest extends Sharded {
             .doesNotThrowAnyException();
       }
     });
+  }
+
+  @Test
+  void singleSplitsOfEachKindAreReadFromBothShards() throws Exception {
+    shard("{n: 1}", "{n: 100}");
+    collection.insertMany(
+        IntStream.range(0, 200)
+            .mapToObj(n ->
+                new Document("n", n).append("text", "word").append("at", List.of(n / 100.0, 0)))
+            .toList());
+    collection.createIndex(new Document("text", "text"));
+    collection.createIndex(new Document("at", "2dsphere"));
+    String point = "{'type': 'Point', 'coordinates': [0, 0]}";
+    Map.of(
+            "{'$text': {'$search': 'word'}}",
+            Standalone.QUERY,
+            "{'at': {'$near': {'$geometry': %s}}}".formatted(point),
+            Standalone.QUERY,
+            "[{'$geoNear': {'near': %s, 'distanceField': 'd'}}]".formatted(point),
+            Standalone.PIPELINE,
+            "[{'$match': {'$expr': {'$lt': ['$n', 200]}}}, {'$sort': {'n': -1}}]",
+            Standalone.PIPELINE)
+        .forEach((json, key) ->
+            assertThatCode(() ->
+                    new Read(uri(""), key, json.replace('\'', '"')).run().givesNumbersBelow(200))
+                .as(json)
+                .doesNotThrowAnyException());
+
+    String series = collection.getNamespace().getCollectionName() + "Series";
+    MongoDatabase database = mongos.client().getDatabase("test");
+    database.runCommand(
+        Document.parse("{create: '%s', timeseries: {timeField: 'at'}}".formatted(series)));
+    database.getCollection(series).insertOne(Document.parse("{n: 0, at: {$date: 0}}"));
+    new Read(uri("Series")).run().givesNumbersBelow(1);
   }
 
   @Test
