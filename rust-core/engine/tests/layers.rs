@@ -12,8 +12,11 @@ fn files(folder: &Path) -> Vec<PathBuf> {
 
 /// The source without its comments and its tests, which may use any layer.
 fn code(file: &Path) -> String {
-    let text =
-        if file.ends_with("tests.rs") { String::new() } else { fs::read_to_string(file).unwrap() };
+    let text = if file.ends_with("tests.rs") || file.ends_with("harness.rs") {
+        String::new()
+    } else {
+        fs::read_to_string(file).unwrap()
+    };
     let lines = text.lines().take_while(|line| *line != "mod tests {");
     lines.filter(|line| !line.trim_start().starts_with("//")).collect()
 }

@@ -188,6 +188,23 @@ fn equal_numbers_are_one_group_and_sums_are_exact() {
 }
 
 #[test]
+fn equal_keys_are_spelt_alike_whichever_comes_first() {
+    let (whole, fraction) = ("{\"k\": 1}\n{\"k\": 2.0}\n", "{\"k\": 1.0}\n{\"k\": 2}\n");
+    for function in ["count", "max:k"] {
+        let pairs = [
+            ("ferrodoop.by", "k"),
+            ("ferrodoop.functions", function),
+            ("ferrodoop.format", "jsonl"),
+        ];
+        let result = |files: &[&str]| one_part("aggregate", files, &pairs).unwrap();
+        let first = result(&[whole, fraction]);
+        assert!(first.starts_with(r#"{"k":{"$numberLong":"1"}"#), "{first}");
+        assert_eq!(result(&[fraction, whole]), first);
+        assert_eq!(result(&[&[fraction, whole].concat()]), first);
+    }
+}
+
+#[test]
 fn a_sum_that_does_not_fit_names_its_group() {
     for values in
         ["9223372036854775807\na,1", "100000000000000000000\na,0.000000000000000000000000000001"]

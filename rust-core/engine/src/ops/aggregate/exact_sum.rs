@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 const DECIMAL: u8 = 1;
 const DOUBLE: u8 = 2;
-const INTEGER_BYTES: usize = 1 + size_of::<i64>() + size_of::<i128>();
+pub const INTEGER_BYTES: usize = 1 + size_of::<i64>() + size_of::<i128>();
 
 #[derive(Debug, Default, Clone, Copy)]
 pub struct ExactSum {

@@ -108,17 +108,22 @@ impl Functions {
     }
 
     /// Adds another state of the same group to `state`, and returns true. If the result has another
-    /// size, `state` stays as it was and the result is in `spare`. Bytes after a state are kept.
+    /// size, `state` stays as it was and the result is in `spare`.
+    ///
+    /// The bytes after a state may spell the group's key, as `1` or `1.0`. The lesser spelling is kept,
+    /// so that the result does not depend on which thread has read which record.
     #[inline(always)]
     pub fn combine(&self, state: &mut [u8], other: &[u8], spare: &mut Vec<u8>) -> Result<bool> {
         let (size, sums) = (8 * self.counters.len(), self.others.len());
+        let integers =
+            |state: &[u8]| state.get(size..).is_some_and(|rest| ExactSum::are_integers(rest, sums));
+        let end = size + sums * exact_sum::INTEGER_BYTES;
+        if (sums > 0 && !(self.only_adds && integers(state) && integers(other)))
+            || (state.len() > end && state.get(end..) > other.get(end..))
+        {
+            return self.combine_apart(state, other, spare);
+        }
         if sums > 0 {
-            let integers = |state: &[u8]| {
-                state.get(size..).is_some_and(|rest| ExactSum::are_integers(rest, sums))
-            };
-            if !(self.only_adds && integers(state) && integers(other)) {
-                return self.combine_apart(state, other, spare);
-            }
             ExactSum::add_integers(&mut state[size..], &other[size..], sums);
         }
         self.add_counters(state, other).map(|()| true)
@@ -133,13 +138,12 @@ impl Functions {
         for function in &self.others {
             function.merge(&mut a, &mut b, spare).map_err(|error| error.at(&function.name))?;
         }
-        if let Some(front) = state.len().checked_sub(a.len()).filter(|&front| front == spare.len())
-        {
-            state[..front].copy_from_slice(spare);
-            return Ok(true);
+        spare.extend_from_slice(a.min(b));
+        let fits = spare.len() == state.len();
+        if fits {
+            state.copy_from_slice(spare);
         }
-        spare.extend_from_slice(a);
-        Ok(false)
+        Ok(fits)
     }
 
     /// Takes a state off the front.

@@ -16,7 +16,8 @@ import org.apache.hadoop.mapreduce.RecordReader;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 
 /**
- * Hands out what a native task has encoded, and calls Rust once for each batch. In the {@link PairBatch}, a record has its {@link PrefetchedGetters} after it.
+ * Hands out what a native task has encoded, and calls Rust once for each batch. In the {@link
+ * PairBatch}, a record has its {@link PrefetchedGetters} after it.
  */
 public final class TaskReader<K extends Writable, V> extends RecordReader<K, V> {
   /** Starts the native reader of a split. */

@@ -46,7 +46,7 @@ class SubmissionTest {
   void withAClassLoaderForTheJob() throws Exception {
     try (Mongo mongo = new Mongo()) {
       Run run =
-          Run.yarn("age-count", ISOLATED, "--split-rows", 4, mongo.sevenPeople(), out).succeeds();
+          Run.yarn("age-count", ISOLATED, "--split-rows", 3, mongo.sevenPeople(), out).succeeds();
       assertThat(isolatedContainers(run.jobs().get(0))).isGreaterThanOrEqualTo(3);
     }
     assertThat(Cluster.parts(out)).containsExactly(Mongo.AGES);
