@@ -11,7 +11,7 @@ const FOR_THE_JVM: usize = 288 << 20;
 const FOR_A_THREAD: usize = 48 << 20;
 
 /// A thread gains little from longer runs than this.
-const MOST_FOR_A_THREAD: usize = 512 << 20;
+const MOST_FOR_A_THREAD: usize = 1 << 30;
 
 #[derive(Clone)]
 pub struct Resources {

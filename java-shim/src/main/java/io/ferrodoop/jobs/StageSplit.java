@@ -97,6 +97,6 @@ final class StageSplit extends InputSplit implements Writable {
 
   @Override
   public String toString() {
-    return members.size() + " splits, from " + members.get(0).content;
+    return members.stream().map(Member::content).toList().toString();
   }
 }

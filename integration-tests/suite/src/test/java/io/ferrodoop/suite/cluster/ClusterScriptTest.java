@@ -68,6 +68,7 @@ class ClusterScriptTest {
               "jar",
               Run.JAR,
               "flow",
+              "-Dmapreduce.job.ubertask.enable=false",
               "file:" + Run.DATA.resolve("flow/same"),
               "out");
       Run.await(
