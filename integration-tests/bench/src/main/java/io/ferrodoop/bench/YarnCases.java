@@ -5,6 +5,7 @@ import io.ferrodoop.bench.Comparison.Kind;
 import io.ferrodoop.bench.Inputs.Input;
 import io.ferrodoop.bench.Program.Role;
 import io.ferrodoop.bench.Programs.Needs;
+import io.ferrodoop.internal.mapreduce.ContainerOptions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -50,10 +51,9 @@ final class YarnCases {
     Stream.of(
             "mapreduce.input.fileinputformat.split.maxsize=" + (bytes / Programs.CORES + 1),
             "mapreduce.job.ubertask.enable=true",
-            "mapreduce.task.io.sort.mb=512",
             "yarn.app.mapreduce.am.resource.mb=2048",
             "yarn.app.mapreduce.am.command-opts=-Xmx1024m " + SHORT_LIVED_JVM,
-            "mapred.child.java.opts=-XX:+UseSerialGC",
+            "mapred.child.java.opts=-XX:+UseSerialGC " + ContainerOptions.LATE_OPTIMIZATION,
             "baseline.reducers=1")
         .forEach(setting -> line.add("-D" + setting));
     line.addAll(List.of(arguments));
@@ -85,11 +85,12 @@ final class YarnCases {
 
   Comparison table(String command, Input rows) throws IOException {
     String copy = Storage.cluster().copyOf(rows.folder());
+    String buffer = "-Dmapreduce.task.io.sort.mb=" + (command.equals("sort") ? 600 : 100);
     return compare(
         command + "-yarn",
         rows.description(),
         Cases.ours(yarn, command, copy),
-        best(rows.folder(), "TunedTable", command, copy));
+        best(rows.folder(), "TunedTable", buffer, command, copy));
   }
 
   Comparison tenLines() throws IOException {

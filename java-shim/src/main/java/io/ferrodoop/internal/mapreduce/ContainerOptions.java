@@ -19,7 +19,7 @@ public final class ContainerOptions {
    * Twenty times the usual thresholds of the optimizing compiler. It then leaves Hadoop's start-up
    * code alone, and still reaches ciphers and checksums.
    */
-  private static final String LATE_OPTIMIZATION =
+  public static final String LATE_OPTIMIZATION =
       "-XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=12000"
           + " -XX:Tier4CompileThreshold=300000 -XX:Tier4BackEdgeThreshold=800000";
 
