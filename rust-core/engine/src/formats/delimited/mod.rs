@@ -9,6 +9,7 @@ pub(crate) mod options;
 pub(crate) mod reader;
 pub(crate) mod records;
 pub(crate) mod sniff;
+mod sparse;
 pub(crate) mod survey;
 pub(crate) mod syntax;
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Parses rows of delimited text (CSV, TSV). A header line or a schema names the columns.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -44,6 +45,8 @@ pub struct TableParser {
     purpose: Purpose,
     /// How many leading columns are read.
     needed: usize,
+    /// The columns of the fields, in ascending order.
+    used: Vec<usize>,
     /// A job has written the file, so every line is a row.
     is_job_output: bool,
     /// It has written values, and not a table's cells, so an empty cell is a string.
@@ -139,6 +142,7 @@ impl TableParser {
                     .is_some_and(|it| matches!(it, Type::List(_)) || it.kind() == Kind::Bson)
         };
         Ok(Self {
+            used: used().collect::<BTreeSet<_>>().into_iter().collect(),
             json_columns: (0..width).filter(is_json).collect(),
             may_end_in_totals: layout.may_end_in_totals && !table.keeps_total_row,
             nulls: table.nulls.clone(),
@@ -176,6 +180,20 @@ impl TableParser {
     #[inline(always)]
     fn is_null(&self, text: &[u8]) -> bool {
         text == b"\\N" || self.nulls.iter().any(|null| null.as_bytes() == text)
+    }
+
+    /// Fills in only the fields' own cells, if no others are read and the line's quotes allow that.
+    fn find_used<'a>(&self, line: &'a [u8], row: &mut Row<'a>) -> bool {
+        if !matches!(self.purpose, Purpose::Fields) {
+            return false;
+        }
+        row.resize(self.needed, None);
+        let keep = |column: usize, cell| row[column] = (!self.is_null(cell)).then_some(cell);
+        let is_found = self.shape.syntax.find_cells(line, self.width, &self.used, keep);
+        if !is_found {
+            row.clear();
+        }
+        is_found
     }
 
     /// Splits a line into all its cells. Any beyond the last column must be empty.
@@ -229,7 +247,7 @@ impl TableParser {
                 let cell = syntax.take_plain(separator, &mut rest);
                 row.push((!self.is_null(cell)).then_some(cell));
             }
-        } else {
+        } else if !self.find_used(line, &mut row) {
             if let Err(fault) = self.split(syntax, line, &mut contents) {
                 let is_bare = self.shape.is_whole_without_quotes(line)
                     && syntax.cells(line).any(|cell| cell.is_err());
