@@ -16,11 +16,13 @@ public final class PairBatch {
     void load(V value, byte[] bytes, int start, int length);
   }
 
+  private final byte[] array;
   private final ByteBuffer bytes;
   private final DataInputStream keys;
 
   public PairBatch(byte[] array, int length) {
     ByteBuffer all = ByteBuffer.wrap(array, 0, length);
+    this.array = array;
     bytes = all;
     keys =
         new DataInputStream(
@@ -45,7 +47,7 @@ public final class PairBatch {
   public <V> void next(Writable key, V value, Loader<V> loader) throws IOException {
     key.readFields(keys);
     int length = bytes.getInt();
-    loader.load(value, bytes.array(), position(), length);
+    loader.load(value, array, position(), length);
     skip(length);
   }
 

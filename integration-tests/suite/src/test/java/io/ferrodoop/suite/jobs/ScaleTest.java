@@ -26,7 +26,9 @@ import org.junit.jupiter.api.Test;
 @Tag("full")
 class ScaleTest {
   private static final int RECORDS = 50_000_000;
-  private static final long BUDGET = 192 << 20;
+
+  /** What a default master has beside its heap and the JVM's own memory. */
+  private static final long BUDGET = (1536L - 384 - 288) << 20;
 
   /**
    * Runs a job, checks its memory, and visits each line of its output. Returns the parts' sizes.

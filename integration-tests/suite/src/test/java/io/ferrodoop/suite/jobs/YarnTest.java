@@ -10,6 +10,7 @@ import io.ferrodoop.suite.support.Traffic;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,6 +26,7 @@ import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The packaged jar on HDFS and YARN. */
 class YarnTest {
@@ -164,8 +166,22 @@ class YarnTest {
   }
 
   @Test
+  void aRankingOfHundredsOfGigabytesStartsWithAJobThatOnlySums(@TempDir java.nio.file.Path local)
+      throws Exception {
+    java.nio.file.Path log = Files.writeString(local.resolve("a.log.gz"), "this is no gzip file");
+    try (RandomAccessFile sparse = new RandomAccessFile(log.toFile(), "rw")) {
+      sparse.setLength(40L << 30);
+    }
+    Run run = Run.yarn("flow", log.toUri(), out);
+    run.fails(1, "flow-sum failed", "a.log.gz");
+    assertThat(Cluster.names(folder)).containsExactly("logs");
+  }
+
+  @Test
   void anInterruptKillsTheJobAndLeavesNothing() throws Exception {
-    Run.Started started = Run.start(Map.of(), "scripts/hadoop", "jar", Run.JAR, "flow", logs, out);
+    // In its master, the job could end before the signal arrives.
+    Object[] job = {"flow", NOT_IN_MASTER, "--reducers", 2, logs, out};
+    Run.Started started = Run.start(Map.of(), "scripts/hadoop", "jar", Run.JAR, job);
     Run.await("the job has begun its output", () -> Cluster.names(folder).size() > 1);
     started.process().destroy();
     Run run = started.finish();
