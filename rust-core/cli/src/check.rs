@@ -4,9 +4,11 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
+use ferrodoop_engine::frontend::command::without_secrets;
 use ferrodoop_engine::frontend::inspect::{OrderCheck, OutputRow};
 use ferrodoop_engine::plan::Receipt;
 use indicatif::HumanCount;
+use serde_json::json;
 
 use crate::input::{self, Classes};
 use crate::select::{Finder, Selection};
@@ -16,6 +18,9 @@ use crate::store::Entry;
 pub struct Check {
     /// A job's folder
     out: String,
+    /// Print the verdict as a JSON object, also if it is a failure
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     classes: Classes,
 }
@@ -52,19 +57,45 @@ fn check_listing(parts: &[Entry], receipt: Option<&Receipt>) -> Result<()> {
     Ok(())
 }
 
+/// What a whole output has.
+struct Verdict {
+    rows: u64,
+    parts: usize,
+    is_in_order: bool,
+    has_rejected: bool,
+    summary: String,
+}
+
 impl Check {
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
-        let summary = input::naming(&self.out, self.verdict())?;
-        Ok(writeln!(out, "{}: {summary}", self.out)?)
+        let verdict = input::naming(&self.out, self.verdict());
+        match (&verdict, self.json) {
+            (Ok(verdict), false) => writeln!(out, "{}: {}", self.out, verdict.summary)?,
+            (Ok(Verdict { rows, parts, is_in_order, has_rejected, summary }), true) => {
+                let facts = json!({
+                    "ok": true, "rows": rows, "parts": parts, "order_checked": is_in_order,
+                    "has_rejected": has_rejected, "message": summary,
+                });
+                writeln!(out, "{facts}")?;
+            }
+            (Err(why), true) => {
+                let message = without_secrets(format!("{why:#}"), std::slice::from_ref(&self.out));
+                writeln!(out, "{}", json!({ "ok": false, "message": message }))?;
+            }
+            (Err(_), false) => {}
+        }
+        verdict.map(drop)
     }
 
-    fn verdict(&self) -> Result<String> {
+    fn verdict(&self) -> Result<Verdict> {
         let selection = Finder::new(&self.classes, &input::progress(true))?.find(&self.out)?;
         let Selection { folder, parts, receipt, .. } = &selection;
         let has = |name| folder.iter().flatten().any(|entry| entry.name() == name);
         ensure!(folder.is_some(), "it is not one folder");
         ensure!(has("_SUCCESS"), "it has no _SUCCESS, so its job did not finish");
-        check_listing(parts, receipt.as_deref())?;
+        if selection.depth == 0 {
+            check_listing(parts, receipt.as_deref())?;
+        }
         let mut order_check = receipt.as_deref().map(OrderCheck::of).transpose()?.flatten();
         let (mut rows, mut unchecked) = (0, 0);
         for entry in parts {
@@ -88,6 +119,7 @@ impl Check {
                 entry.name()
             );
         }
+        let is_in_order = order_check.is_some() && unchecked == 0;
         let order = match (order_check, receipt) {
             (Some(order_check), _) if unchecked == 0 => order_check.summary,
             (Some(_), _) => {
@@ -95,6 +127,9 @@ impl Check {
                     .into()
             }
             (None, Some(_)) => "it has no order to check".into(),
+            (None, None) if selection.depth > 0 => {
+                "the sizes and order of partitions are not recorded".into()
+            }
             (None, None) => {
                 "with no receipt of a built-in job, its sizes and order were not checked".into()
             }
@@ -103,7 +138,17 @@ impl Check {
         let some = |count, what| {
             format!("{} {what}{}", HumanCount(count), if count == 1 { "" } else { "s" })
         };
-        let (rows, count) = (some(rows, "row"), some(parts.len() as u64, "part"));
-        Ok(format!("finished, with {rows} in {count}; {order}{rejected}"))
+        let summary = format!(
+            "finished, with {} in {}; {order}{rejected}",
+            some(rows, "row"),
+            some(parts.len() as u64, "part")
+        );
+        Ok(Verdict {
+            rows,
+            parts: parts.len(),
+            is_in_order,
+            has_rejected: has("_rejected"),
+            summary,
+        })
     }
 }

@@ -1,7 +1,8 @@
 //! How the commands open files: with progress, and with the record classes that they know.
 
+use std::collections::HashMap;
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -11,7 +12,7 @@ use ferrodoop_engine::types::Schema;
 use ferrodoop_engine::writable::RecordClasses;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::store::Store;
+use crate::store::{Entry, Store};
 
 const OUR_CLASSES: [(&str, &str); 3] =
     [("Person", "person"), ("FlowBean", "flow"), ("BsonWritable", "bson")];
@@ -28,13 +29,39 @@ fn class(text: &str) -> Result<(String, Schema)> {
     Ok((name.trim().into(), fields.parse()?))
 }
 
+/// The receipts that have been looked for, by file system root and folder.
+#[derive(Default)]
+pub struct Receipts(Mutex<HashMap<[String; 2], Option<Arc<Receipt>>>>);
+
+impl Receipts {
+    /// The receipt in a file's folder.
+    pub fn beside(
+        &self,
+        store: &Store,
+        path: &str,
+    ) -> ferrodoop_engine::Result<Option<Arc<Receipt>>> {
+        let folder = path.rfind('/').map_or(store.here(), |slash| &path[..=slash]);
+        let (key, mut known) = (
+            [store.root().into(), folder.into()],
+            self.0.lock().unwrap_or_else(PoisonError::into_inner),
+        );
+        if !known.contains_key(&key) {
+            let entries = store.list(folder).unwrap_or_default();
+            known.insert(
+                key.clone(),
+                Receipt::among(entries.iter().map(Entry::name))?.map(Arc::new),
+            );
+        }
+        Ok(known[&key].clone())
+    }
+}
+
 /// A store as the engine's files.
 pub struct Opened {
     pub store: Arc<Store>,
     pub classes: Classes,
     pub progress: ProgressBar,
-    /// The receipt in the files' folder.
-    pub receipt: Option<Arc<Receipt>>,
+    pub receipts: Arc<Receipts>,
 }
 
 impl Opened {
@@ -50,8 +77,13 @@ impl Files for Opened {
         Ok(Box::new(self.progress.wrap_read(input)))
     }
 
-    fn layout_of(&self, _: &str) -> ferrodoop_engine::Result<Option<Arc<TextLayout>>> {
-        let layout = self.receipt.as_deref().map(Receipt::layout).transpose()?;
+    fn length(&self, path: &str) -> io::Result<u64> {
+        Ok(self.store.entry(path).map_err(io::Error::other)?.size.unwrap_or(0))
+    }
+
+    fn layout_of(&self, path: &str) -> ferrodoop_engine::Result<Option<Arc<TextLayout>>> {
+        let layout =
+            self.receipts.beside(&self.store, path)?.as_deref().map(Receipt::layout).transpose()?;
         Ok(layout.flatten().map(Arc::new))
     }
 }

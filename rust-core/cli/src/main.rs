@@ -2,6 +2,8 @@
 
 mod chart;
 mod check;
+mod csv;
+mod ddl;
 mod input;
 mod part;
 mod print;
@@ -57,7 +59,7 @@ enum Command {
     Check(check::Check),
     /// Show the splits that a job over a collection would get, and why
     Plan(sources::Plan),
-    /// Suggest a schema from a sample of a collection or of files
+    /// Suggest a schema from a sample of a collection or of files, or print a table's DDL
     Schema(sources::Suggest),
     /// Print the script that completes this command in a shell
     Completions { shell: clap_complete::Shell },

@@ -8,7 +8,8 @@ use ferrodoop_engine::Error;
 use ferrodoop_engine::base::MAX_JSON_BYTES;
 use ferrodoop_engine::formats::{ParquetReader, RowLayout};
 use ferrodoop_engine::frontend::inspect::{self, OutputRow};
-use ferrodoop_engine::io::ReadBuffer;
+use ferrodoop_engine::io::folders::FolderTypes;
+use ferrodoop_engine::io::{ReadBuffer, content_name};
 
 use crate::input::Opened;
 use crate::store::Entry;
@@ -18,14 +19,31 @@ pub struct Part<'a> {
     pub holds: RowLayout,
     pub content: ReadBuffer,
     files: Arc<Opened>,
+    /// Unless it is read without the columns of its partition folders.
+    folder_types: Option<&'a FolderTypes>,
 }
 
 impl<'a> Part<'a> {
     /// Opens the file, and decompresses it.
-    pub fn open(files: Arc<Opened>, entry: &'a Entry) -> Result<Self> {
+    pub fn open(
+        files: Arc<Opened>,
+        entry: &'a Entry,
+        folder_types: Option<&'a FolderTypes>,
+    ) -> Result<Self> {
         let mut content = files.content(&entry.path)?;
-        let holds = RowLayout::of(&entry.path, &mut content)?;
-        Ok(Self { entry, holds, content, files })
+        let is_csv = entry.name().starts_with("part-")
+            && content_name(&entry.path).ends_with(".csv")
+            && files.receipts.beside(&files.store, &entry.path)?.is_some_and(|it| it.is_of_csv());
+        let holds = if is_csv { RowLayout::Csv } else { RowLayout::of(&entry.path, &mut content)? };
+        Ok(Self { entry, holds, content, files, folder_types })
+    }
+
+    fn parquet(self) -> Result<ParquetReader> {
+        let reader = ParquetReader::open(self.files, &self.entry.path)?;
+        Ok(match self.folder_types {
+            Some(types) => reader.with_folders(&self.entry.path, types)?,
+            None => reader,
+        })
     }
 
     /// Visits each row, and says whether the last is whole. As `lines`, records come as text.
@@ -39,9 +57,10 @@ impl<'a> Part<'a> {
             RowLayout::Records | RowLayout::Json => {
                 inspect::records(self.files, chunk, lines, visit).map(|()| true)
             }
-            RowLayout::Parquet => ParquetReader::open(self.files, chunk)?
-                .for_each(|row| visit(OutputRow::Document(row)))
-                .map(|()| true),
+            RowLayout::Csv => inspect::records(self.files, chunk, false, visit).map(|()| true),
+            RowLayout::Parquet => {
+                self.parquet()?.for_each(|row| visit(OutputRow::Document(row))).map(|()| true)
+            }
             RowLayout::Lines => self.lines(|line| visit(OutputRow::Line(line))),
             RowLayout::JsonLines => inspect::json_lines(self.content, lines, visit),
         }
@@ -62,7 +81,7 @@ impl<'a> Part<'a> {
 
     pub fn count(self) -> Result<u64> {
         if self.holds == RowLayout::Parquet {
-            return Ok(ParquetReader::open(self.files.clone(), self.entry.chunk())?.count());
+            return Ok(self.parquet()?.count());
         }
         let mut rows = 0;
         let count = |_: OutputRow| {

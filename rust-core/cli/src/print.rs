@@ -11,6 +11,7 @@ use ferrodoop_engine::io::ReadBuffer;
 use indicatif::HumanBytes;
 use serde_json::json;
 
+use crate::csv;
 use crate::input::{self, Classes};
 use crate::select::{Finder, Selection};
 use crate::store::{Entry, Stores};
@@ -76,6 +77,12 @@ pub struct Cat {
     /// Print a JSON object for each row
     #[arg(long, group = "form")]
     json: bool,
+    /// Print CSV, below one header
+    #[arg(long, group = "form")]
+    csv: bool,
+    /// With --csv: print strings as they are, even if a spreadsheet would run them as formulas
+    #[arg(long, requires = "csv")]
+    keep_formulas: bool,
     /// Print a table, even in a pipe
     #[arg(long, group = "form")]
     table: bool,
@@ -92,7 +99,7 @@ pub struct Cat {
 /// A sentinel error that stops the read once `head` has printed the requested number of rows.
 #[derive(Debug, thiserror::Error)]
 #[error("enough rows")]
-struct Enough;
+pub struct Enough;
 
 struct Printer<'a, W> {
     options: &'a Cat,
@@ -173,6 +180,10 @@ impl Cat {
     pub fn run(&self, rows: Option<u64>, out: &mut impl Write) -> Result<()> {
         if self.raw && rows.is_some() {
             bail!(Error::Usage("--raw has no rows to count; use it with cat".into()));
+        }
+        if self.csv {
+            let all = Finder::new(&self.classes, &input::progress(false))?.all(&self.paths)?;
+            return csv::print(&all, rows, !self.keep_formulas, out);
         }
         let terminal = io::stdout().is_terminal();
         let table = (self.table || (terminal && !(self.json || self.plain || self.raw)))

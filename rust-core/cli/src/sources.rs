@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use ferrodoop_engine::frontend::command::{Mongo, Tables, is_uri, setting};
-use ferrodoop_engine::frontend::inspect::Sample;
+use ferrodoop_engine::frontend::command::{Mongo, Selection, Tables, is_uri, setting};
+use ferrodoop_engine::frontend::inspect::{Sample, SqlDialect};
 use ferrodoop_engine::plan::{Settings, Splits};
 use ferrodoop_engine::{Error, mongo};
 use indicatif::{HumanBytes, HumanCount};
@@ -23,12 +23,20 @@ struct Reading {
     #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
     #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
     mongo: Mongo,
 }
 
 impl Reading {
     fn settings(&self, uri: Option<&str>, more: Vec<(String, String)>) -> Result<Settings> {
-        let pairs = self.settings.iter().cloned().chain(more).chain(self.mongo.settings());
+        let pairs = self
+            .settings
+            .iter()
+            .cloned()
+            .chain(more)
+            .chain(self.selection.settings())
+            .chain(self.mongo.settings());
         let mut pairs: Vec<_> = pairs.collect();
         pairs.extend(uri.map(|uri| ("mongo.input.uri".into(), uri.into())));
         Ok(Settings::new(pairs)?)
@@ -82,6 +90,9 @@ pub struct Suggest {
     /// Give the columns for export --format parquet, and not the fields of a record
     #[arg(long)]
     parquet: bool,
+    /// Print the CREATE TABLE for a folder of Parquet files
+    #[arg(long, value_name = "DIALECT", conflicts_with = "parquet")]
+    ddl: Option<SqlDialect>,
     #[command(flatten)]
     tables: Tables,
     #[command(flatten)]
@@ -108,6 +119,9 @@ impl Suggest {
     }
 
     pub fn run(&self, out: &mut impl Write) -> Result<()> {
+        if let Some(dialect) = self.ddl {
+            return input::naming(&self.source, crate::ddl::print(&self.source, dialect, out));
+        }
         let sample = self.sample()?;
         ensure!(
             sample.size() > 0,

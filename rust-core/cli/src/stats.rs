@@ -39,7 +39,7 @@ impl Stats {
         for ((selection, entry), &count) in parts.iter().zip(&counts) {
             let (name, bytes) = (
                 if selection.folder.is_some() && all.len() == 1 {
-                    entry.name()
+                    selection.name_of(entry)
                 } else {
                     &entry.path
                 },

@@ -191,6 +191,23 @@ impl Store {
         if matches!(self, Self::Local) { "." } else { "" }
     }
 
+    /// The full URI of a path that exists.
+    pub fn uri(&self, path: &str) -> Result<String> {
+        let Self::Hdfs(hdfs) = self else {
+            return Ok(format!("file://{}", fs::canonicalize(path)?.display()));
+        };
+        let mut absolute = path.to_owned();
+        if !path.starts_with('/') {
+            // The client does not tell where its home is.
+            absolute = format!("/user/{}/{path}", hdfs.wait(hdfs.client.get_file_info(""))?.owner);
+            ensure!(
+                self.entry(&absolute).is_ok(),
+                Error::Usage("give the folder's path from the root".into())
+            );
+        }
+        Ok(format!("{}{absolute}", hdfs.root.trim_end_matches('/')))
+    }
+
     pub fn entry(&self, path: &str) -> Result<Entry> {
         match self {
             Self::Local => Entry::local(path),

@@ -13,6 +13,8 @@ pub mod types;
 
 pub mod document;
 
+mod query;
+
 mod row;
 
 mod columnar;

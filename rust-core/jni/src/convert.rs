@@ -105,3 +105,19 @@ pub fn resources(env: &mut Env, object: &JObject) -> Result<Resources> {
         off_heap: count_in(env, object, jni_str!("offHeap"))?,
     })
 }
+
+/// Nothing if the plan is null.
+pub fn optional_stage(env: &Env, plan: &JByteArray) -> Result<Option<Stage>> {
+    (!plan.is_null()).then(|| stage(env, plan)).transpose()
+}
+
+pub fn nullable<'local>(env: &mut Env<'local>, text: Option<String>) -> Result<JString<'local>> {
+    Ok(text.map(|text| JString::from_str(env, text)).transpose()?.unwrap_or_default())
+}
+
+/// A field that is a string, or null.
+pub fn string_in(env: &mut Env, object: &JObject, field: &JNIStr) -> Result<Option<String>> {
+    let text = env.get_field(object, field, jni_sig!(JString))?.l()?;
+    let text = JString::cast_local(env, text)?;
+    Ok((!text.is_null()).then(|| text.try_to_string(env)).transpose()?)
+}

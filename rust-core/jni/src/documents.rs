@@ -1,6 +1,6 @@
 //! Fields of a `BsonWritable`, by dotted path.
 
-use ferrodoop_engine::document::{self, json};
+use ferrodoop_engine::document::{self, json, parts};
 use ferrodoop_engine::types::{Kind, Value};
 use jni::Env;
 use jni::elements::ReleaseMode;
@@ -19,6 +19,12 @@ natives! { "io.ferrodoop.internal.Documents":
     fn is_null(document: jbyte[], path: JString, kind: jint) -> jboolean;
     fn get_string(document: jbyte[], path: JString, kind: jint) -> JString;
     fn get_bytes(document: jbyte[], path: JString, kind: jint) -> jbyte[];
+    fn hold_long(kind: jint, value: jlong) -> jbyte[];
+    fn hold_string(kind: jint, value: JString) -> jbyte[];
+    fn hold_bytes(kind: jint, value: jbyte[]) -> jbyte[];
+    fn hold_found(document: jbyte[], path: JString) -> jbyte[];
+    fn split(document: jbyte[], array: JString) -> jbyte[];
+    fn join(parts: jbyte[], as_array: jboolean) -> jbyte[];
 }
 
 /// Looks at the document where it lies, as it may be large and the field small.
@@ -115,4 +121,68 @@ fn get_bytes<'local>(
 ) -> Result<JByteArray<'local>> {
     let bytes = get(env, &document, &path, kind, |value, _| value.to_bytes().map(<[u8]>::to_vec))?;
     new_bytes(env, bytes.as_deref())
+}
+
+fn hold_long<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    kind: jint,
+    value: jlong,
+) -> Result<JByteArray<'local>> {
+    let kind = Kind::ALL[kind as usize].1;
+    new_bytes(env, Some(&parts::hold(kind, kind.of_long(value))?))
+}
+
+fn hold_string<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    kind: jint,
+    value: JString,
+) -> Result<JByteArray<'local>> {
+    let held = parts::hold_text(Kind::ALL[kind as usize].1, value.mutf8_chars(env)?.to_bytes())?;
+    new_bytes(env, Some(&held))
+}
+
+fn hold_bytes<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    kind: jint,
+    value: JByteArray,
+) -> Result<JByteArray<'local>> {
+    let (kind, bytes) = (Kind::ALL[kind as usize].1, env.convert_byte_array(value)?);
+    new_bytes(env, Some(&parts::hold(kind, kind.of_bytes(&bytes)?)?))
+}
+
+fn hold_found<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    document: JByteArray,
+    path: JString,
+) -> Result<JByteArray<'local>> {
+    let held = look(env, &document, &path, parts::hold_found)?;
+    new_bytes(env, held.as_deref())
+}
+
+/// With no path of an array, it splits the document itself.
+fn split<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    document: JByteArray,
+    array: JString,
+) -> Result<JByteArray<'local>> {
+    let parts = match array.is_null() {
+        true => parts::split(&env.convert_byte_array(document)?, None)?,
+        false => look(env, &document, &array, |bytes, path| parts::split(bytes, Some(path)))?,
+    };
+    new_bytes(env, Some(&parts))
+}
+
+fn join<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    parts: JByteArray,
+    as_array: jboolean,
+) -> Result<JByteArray<'local>> {
+    let parts = env.convert_byte_array(parts)?;
+    new_bytes(env, Some(&if as_array { parts::join_array(&parts) } else { parts::join(&parts) }?))
 }

@@ -56,6 +56,15 @@ impl Files for Inputs {
         Ok(Box::new(Cursor { inputs: self.0.clone(), path: path.into(), offset }))
     }
 
+    fn length(&self, path: &str) -> io::Result<u64> {
+        self.0.call(|env, inputs| {
+            let (path, signature) = (JString::from_str(env, path)?, jni_sig!((JString) -> jlong));
+            Ok(env
+                .call_method(inputs, jni_str!("length"), signature, &[JValue::Object(&path)])?
+                .j()? as u64)
+        })
+    }
+
     fn layout_of(&self, path: &str) -> ferrodoop_engine::Result<Option<Arc<TextLayout>>> {
         let folder = path.rsplit_once('/').map_or("", |(folder, _)| folder);
         let mut known = self.1.lock().unwrap_or_else(PoisonError::into_inner);

@@ -35,4 +35,6 @@ mod planner;
 mod prefix_groups;
 mod record_type;
 mod registry;
+mod reports;
 mod sorting;
+mod target_collection;

@@ -31,7 +31,8 @@ fn open_records(
 ) -> Result<jlong> {
     let (settings, split) = (convert::settings(env, &settings)?, inputs::splits(env, &inputs)?);
     let schema = &TYPES.get(record_type)?.schema;
-    let source = SourcePlan::records(schema, &split, &settings).open(split, &settings.endpoints)?;
+    let source =
+        SourcePlan::records(schema, &split, &settings)?.open(split, &settings.endpoints)?;
     Ok(register(Box::new(Records::new(source, schema, Key::Row)) as Boxed, settings.on_bad_record))
 }
 

@@ -14,7 +14,7 @@ use jni::objects::{JByteArray, JClass, JLongArray, JObject, JObjectArray, JStrin
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, JValue, jni_sig, jni_str};
 
-use crate::convert::{self, Strings, new_strings, strings};
+use crate::convert::{self, Strings, new_strings, nullable, optional_stage, strings};
 use crate::error::Result;
 use crate::inputs;
 
@@ -29,19 +29,12 @@ natives! { "io.ferrodoop.internal.Planner":
     fn resume(plan: jbyte[], parts: JObject) -> jbyte[];
     fn describe(plan: jbyte[]) -> JObject;
     fn receipt(plan: jbyte[], sizes: jlong[], marks: JString[]) -> JString[];
-    fn prepare(plan: jbyte[], settings: JObject) -> void;
+    fn follow(plan: jbyte[], newest: JObject, depth: jint) -> jbyte[];
+    fn explain(plan: jbyte[]) -> JString;
     fn splits(plan: jbyte[], settings: JObject) -> jbyte[];
     fn combine(plan: jbyte[], settings: JObject, inputs: JObject, hosts: jlong[], most: jlong, cores: jint) -> jlong[];
     fn redact(uri: JString) -> JString;
     fn companion(name: JString) -> JString;
-}
-
-fn nullable<'local>(env: &mut Env<'local>, text: Option<String>) -> Result<JString<'local>> {
-    Ok(text.map(|text| JString::from_str(env, text)).transpose()?.unwrap_or_default())
-}
-
-fn optional_stage(env: &Env, plan: &JByteArray) -> Result<Option<Stage>> {
-    (!plan.is_null()).then(|| convert::stage(env, plan)).transpose()
 }
 
 /// Returns a `CommandLine`, or the `String` to print.
@@ -59,9 +52,14 @@ fn parse<'local>(env: &mut Env<'local>, _: JClass, arguments: Strings) -> Result
     ];
     let (class, signature) = (
         jni_str!("io/ferrodoop/internal/CommandLine"),
-        jni_sig!((JString[], JString[], JString, JString)),
+        jni_sig!((JString[], JString[], JString, JString, jboolean)),
     );
-    Ok(env.new_object(class, signature, &fields.each_ref().map(JValue::Object))?)
+    let [settings, sources, out, keep] = fields.each_ref().map(JValue::Object);
+    Ok(env.new_object(
+        class,
+        signature,
+        &[settings, sources, out, keep, JValue::Bool(run.is_dry_run)],
+    )?)
 }
 
 /// Returns an array with the bytes of each stage.
@@ -182,15 +180,12 @@ fn resume<'local>(
 /// Returns a `Stage`.
 fn describe<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Result<JObject<'local>> {
     let stage = convert::stage(env, &plan)?;
-    let (classes, inferred) = match stage.sink.format() {
-        Some(FileFormat::Sequence { classes, .. }) => (&classes[..], None),
-        Some(FileFormat::Parquet(options)) if options.source != formats::ColumnSource::User => {
-            (&[][..], Some(options.columns.to_string()))
-        }
-        _ => (&[][..], None),
+    let classes = match stage.sink.format() {
+        Some(FileFormat::Sequence { classes, .. }) => &classes[..],
+        _ => &[],
     };
     let (name, classes) = (JString::from_str(env, &stage.name)?, new_strings(env, classes)?);
-    let inferred = nullable(env, inferred)?;
+    let inferred = nullable(env, stage.inferred_schema())?;
     let fields = [
         JValue::Object(&plan),
         JValue::Object(&name),
@@ -200,10 +195,13 @@ fn describe<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Resul
         JValue::Bool(matches!(stage.sink, SinkPlan::Collection(_))),
         JValue::Bool(stage.on_bad_record == OnBadRecord::Skip),
         JValue::Bool(stage.is_survey()),
+        JValue::Int(stage.partition_depth() as jint),
+        JValue::Bool(stage.overwrites_partitions),
+        JValue::Bool(stage.fails_if_empty),
         JValue::Object(&classes),
         JValue::Object(&inferred),
     ];
-    let signature = jni_sig!((jbyte[], JString, jint, jboolean, jboolean, jboolean, jboolean, jboolean, JString[], JString));
+    let signature = jni_sig!((jbyte[], JString, jint, jboolean, jboolean, jboolean, jboolean, jboolean, jint, jboolean, jboolean, JString[], JString));
     Ok(env.new_object(jni_str!("io/ferrodoop/internal/Stage"), signature, &fields)?)
 }
 
@@ -216,16 +214,27 @@ fn receipt<'local>(
 ) -> Result<Strings<'local>> {
     let sizes = convert::longs(env, &sizes)?.into_iter().map(jlong::cast_unsigned).collect();
     let receipt = convert::stage(env, &plan)?.final_receipt(sizes, &strings(env, &marks)?);
-    new_strings(env, &receipt.names())
+    new_strings(env, &receipt.map(|receipt| receipt.names()).unwrap_or_default())
 }
 
-fn prepare(env: &mut Env, _: JClass, plan: JByteArray, settings: JObject) -> Result<()> {
-    let settings = convert::settings(env, &settings)?;
-    let options = match optional_stage(env, &plan)? {
-        Some(Stage { sink: SinkPlan::Collection(options), .. }) => options,
-        _ => settings.write_options(),
-    };
-    Ok(options.target(&settings.endpoints)?.prepare()?)
+/// `newest` has the one file, which lies `depth` folders below the output.
+fn follow<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    plan: JByteArray,
+    newest: JObject,
+    depth: jint,
+) -> Result<JByteArray<'local>> {
+    let (mut stage, newest) = (convert::stage(env, &plan)?, inputs::splits(env, &newest)?);
+    for chunk in &newest.chunks {
+        stage.follow(newest.files.clone(), &chunk.path, depth as usize)?;
+    }
+    Ok(env.byte_array_from_slice(&stage.to_bytes()?)?)
+}
+
+fn explain<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Result<JString<'local>> {
+    let text = convert::stage(env, &plan)?.explain();
+    Ok(JString::from_str(env, text)?)
 }
 
 /// For each split: its size as a long, then its collection and its bytes, each after its length.
@@ -262,18 +271,24 @@ fn combine<'local>(
     most: jlong,
     cores: jint,
 ) -> Result<JLongArray<'local>> {
-    let splitting = match optional_stage(env, &plan)? {
-        Some(Stage { source: SourcePlan::Files(_, splitting), .. }) => splitting,
+    let stage = optional_stage(env, &plan)?;
+    let splitting = match &stage {
+        Some(Stage { source: SourcePlan::Files(_, splitting), .. }) => *splitting,
         _ => convert::settings(env, &settings)?.splitting(),
     };
-    let (chunks, hosts) = (inputs::splits(env, &inputs)?.chunks, convert::longs(env, &hosts)?);
-    let numbered = chunks.iter().enumerate().rev();
+    let (all, hosts) = (inputs::splits(env, &inputs)?, convert::longs(env, &hosts)?);
+    let numbered = all.chunks.iter().enumerate().rev();
     let files: HashMap<_, _> =
         numbered.map(|(piece, chunk)| (chunk.path.clone(), piece as u64)).collect();
-    let pieces =
-        chunks.into_iter().zip(hosts).map(|(chunk, host)| FileBlock { chunk, host: host as u32 });
+    let mut pieces: Vec<_> = all
+        .chunks
+        .into_iter()
+        .zip(hosts)
+        .map(|(chunk, host)| FileBlock { chunk, host: host as u32 })
+        .collect();
+    stage.iter().for_each(|stage| stage.source.prune(&mut pieces, &all.files));
     let mut out = Vec::new();
-    for (split, chunks) in (0..).zip(splitting.plan(pieces.collect(), most as u64, cores as u64)?) {
+    for (split, chunks) in (0..).zip(splitting.plan(pieces, most as u64, cores as u64)?) {
         out.extend(chunks.iter().flat_map(|chunk| {
             [split, files[&chunk.path], chunk.start, chunk.length].map(|number| number as jlong)
         }));

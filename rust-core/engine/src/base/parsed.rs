@@ -19,6 +19,14 @@ impl<T: FromStr> Parsed<T> {
     }
 }
 
+impl<T> PartialEq for Parsed<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl<T> Eq for Parsed<T> {}
+
 impl<T> Deref for Parsed<T> {
     type Target = T;
 

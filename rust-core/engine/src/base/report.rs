@@ -64,6 +64,11 @@ impl Report {
         Self { on_bad_record, ..Self::default() }
     }
 
+    /// An empty report with the same rule for bad records.
+    pub(crate) fn sibling(&self) -> Self {
+        Self::new(self.on_bad_record)
+    }
+
     /// Takes over what an output has reported.
     pub(crate) fn absorb(&mut self, output: &mut Self) {
         let Counts { rejected, resumes, written, unchanged, overflowed, generated, .. } =
@@ -100,7 +105,9 @@ impl Report {
         reason: Error,
         record: &[u8],
     ) -> Result<()> {
-        if self.on_bad_record == OnBadRecord::Fail || matches!(reason, Error::Missed(_)) {
+        if self.on_bad_record == OnBadRecord::Fail
+            || matches!(reason, Error::Missed(_) | Error::Usage(_))
+        {
             return Err(reason.at(place));
         }
         self.counts.rejected += 1;

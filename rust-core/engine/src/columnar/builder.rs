@@ -23,7 +23,7 @@ use crate::document::{self, tag};
 use crate::types::Type::Plain;
 use crate::types::convert::{convert, mismatch, scalar_text, unscaled};
 use crate::types::data_type::MAX_PRECISION;
-use crate::types::{Cell, Kind, Type, Value, numeral};
+use crate::types::{self, Cell, Kind, Type, Value, numeral};
 use crate::{Error, Result};
 
 /// What a column could not take of a value.
@@ -37,6 +37,8 @@ pub enum Rest {
 pub struct ColumnBuilder {
     data_type: Type,
     valid: Vec<bool>,
+    /// A document has had this field with null as its value.
+    has_had_null: bool,
     /// The values of a boolean, an integer or a date, or the bits of a double.
     numbers: Vec<i64>,
     decimals: Vec<i128>,
@@ -53,7 +55,7 @@ pub struct ColumnBuilder {
 }
 
 /// The rules for one row, and what has become of it so far.
-pub struct RowState {
+pub struct RowState<'a> {
     /// How many more values its lists may have.
     pub room: usize,
     /// The user has given the columns. Other fields are then left out, a dotted name is a path, and a
@@ -61,11 +63,20 @@ pub struct RowState {
     pub is_declared: bool,
     /// A top-level field without a column is no misfit.
     pub allows_extra_fields: bool,
+    /// For a partitioned table: the top-level fields that its folders hold. A null needs no column there.
+    pub in_folders: Option<&'a [String]>,
     /// Why the first value that fits no column does not.
     pub misfit: Option<Error>,
 }
 
-impl RowState {
+impl RowState<'_> {
+    fn needs_no_column(&self, element: &Element, is_root: bool) -> bool {
+        self.in_folders.is_some_and(|names| {
+            element.kind == tag::NULL
+                || (is_root && names.iter().any(|name| name.as_bytes() == element.name))
+        })
+    }
+
     #[cold]
     fn note(&mut self, why: impl FnOnce() -> Error) -> Rest {
         self.misfit.get_or_insert_with(why);
@@ -144,6 +155,7 @@ impl ColumnBuilder {
                 1 + inner.iter().map(|field: &Self| field.cells).sum::<usize>()
             },
             valid: Vec::new(),
+            has_had_null: false,
             numbers: Vec::new(),
             decimals: Vec::new(),
             ends: vec![0],
@@ -152,6 +164,25 @@ impl ColumnBuilder {
             names: distinct_names(names.iter().map(|field| &field.name[..])),
             places: names.iter().map(|field| field.name.clone().into_bytes()).zip(0..).collect(),
             data_type,
+        }
+    }
+
+    /// The fields of a struct. One is optional if it has had null as its value; any other's nulls stand
+    /// for a missing field.
+    pub fn written_fields(&self) -> Vec<types::Field> {
+        let Type::Struct(fields) = &self.data_type else { return Vec::new() };
+        let written = |(field, column): (&types::Field, &Self)| types::Field {
+            optional: column.has_had_null,
+            ..types::Field::typed(&field.name, column.written_type())
+        };
+        fields.iter().zip(&self.inner).map(written).collect()
+    }
+
+    fn written_type(&self) -> Type {
+        match &self.data_type {
+            Type::Struct(_) => Type::Struct(self.written_fields()),
+            Type::List(_) => Type::List(self.inner[0].written_type().into()),
+            other => other.clone(),
         }
     }
 
@@ -235,7 +266,7 @@ impl ColumnBuilder {
                 return self.push_text(&element.with_value(|value| Ok(scalar_text(value))).ok()??);
             }
             Plain(Kind::ObjectId) | Type::Uuid if is_declared && element.kind == tag::STRING => {
-                let id = crate::types::Field::typed("", self.data_type.clone());
+                let id = types::Field::typed("", self.data_type.clone());
                 let id = id.convert(element.value().ok()?).ok()?;
                 let Value::Bson(id) = id.value() else { return None };
                 return self.push_text(&scalar_text(id)?);
@@ -245,6 +276,7 @@ impl ColumnBuilder {
         }
         match (converted(kind, element, is_declared)?, &self.data_type) {
             (Value::Null, _) => {
+                self.has_had_null = true;
                 self.push_null();
                 return Some(());
             }
@@ -261,7 +293,10 @@ impl ColumnBuilder {
     #[inline(always)]
     fn push(&mut self, element: &Element, state: &mut RowState) -> Result<Rest> {
         match (&self.data_type, element.kind) {
-            (_, tag::NULL) => self.push_null(),
+            (_, tag::NULL) => {
+                self.has_had_null = true;
+                self.push_null();
+            }
             (Type::Struct(_), tag::DOCUMENT) => {
                 return self.push_fields(RawDocument::from_bytes(element.body)?, false, state);
             }
@@ -347,7 +382,7 @@ impl ColumnBuilder {
                     continue;
                 }
                 Some(_) => Some("comes twice"),
-                None if state.is_declared => continue,
+                None if state.is_declared || state.needs_no_column(&element, is_root) => continue,
                 None => (!(is_root && state.allows_extra_fields)).then_some("has no column"),
             };
             rest.extend_from_slice(element.bytes());
@@ -416,7 +451,7 @@ impl ColumnBuilder {
             Plain(Kind::Bytes) => {
                 Arc::new(BinaryArray::try_new(ends(), self.bytes[..].into(), nulls)?)
             }
-            Plain(_) | Type::Uuid | Type::Null => {
+            Plain(_) | Type::Uuid | Type::Null | Type::Bucket(_) => {
                 Arc::new(StringArray::try_new(ends(), self.bytes[..].into(), nulls)?)
             }
             Type::List(_) => {

@@ -1,13 +1,18 @@
 //! Arrow batches: the Arrow type of a [`Type`](crate::types::Type), and documents into and out of arrays.
 
+pub(crate) mod batch;
 mod builder;
-mod documents;
+pub(crate) mod column;
 pub(crate) mod inference;
+pub(crate) mod layout;
 mod number_range;
+mod rare_types;
+pub(crate) mod table_schema;
 
 pub(crate) use builder::{ColumnBuilder, Rest, RowState, distinct_names};
-pub(crate) use documents::document_at;
+pub(crate) use column::{Column, Precision};
 pub(crate) use inference::Inference;
+pub(crate) use layout::Layout;
 
 /// The name of a Parquet file's last column, if it has one for what fits no other.
 pub(crate) const OVERFLOW: &str = "_overflow";

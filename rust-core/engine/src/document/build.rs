@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use bson::raw::CStr;
 use bson::{RawBsonRef as Bson, RawDocumentBuf};
 
-use super::{close, tag};
+use super::{close, start_element, tag};
 use crate::base::fast;
 use crate::types::data_type::MAX_NESTING;
 use crate::types::{Field, Kind, Value};
@@ -25,11 +25,9 @@ pub(crate) fn named<'a>(
 /// Appends a value as an element of a document.
 #[inline]
 pub(crate) fn append(name: &str, kind: Kind, value: Value, out: &mut Vec<u8>) -> Result<()> {
-    let key: &CStr = name.try_into()?;
+    <&CStr>::try_from(name)?;
     let mut put = |tag: u8, body: &[u8]| {
-        out.push(tag);
-        fast::append(out, name.as_bytes());
-        out.push(0);
+        start_element(tag, name.as_bytes(), out);
         out.extend_from_slice(body);
     };
     match value {
@@ -45,17 +43,36 @@ pub(crate) fn append(name: &str, kind: Kind, value: Value, out: &mut Vec<u8>) ->
             fast::append(out, &text);
             out.push(0);
         }
-        Value::Bson(Bson::Double(number)) => put(tag::DOUBLE, &number.to_le_bytes()),
-        Value::Bson(Bson::Decimal128(number)) => put(tag::DECIMAL, &number.bytes()),
-        Value::Bson(Bson::DateTime(date)) => put(tag::DATE, &date.timestamp_millis().to_le_bytes()),
-        Value::Bson(Bson::Document(inner)) => put(tag::DOCUMENT, inner.as_bytes()),
-        Value::Bson(other) => {
-            let mut alone = RawDocumentBuf::new();
-            alone.append(key, other);
-            out.extend_from_slice(&alone.as_bytes()[4..alone.as_bytes().len() - 1]);
-        }
+        Value::Bson(value) => append_value(name.as_bytes(), value, out),
     }
     Ok(())
+}
+
+/// Appends an element, whose name must have no zero byte.
+#[inline(always)]
+pub(crate) fn append_value(name: &[u8], value: Bson, out: &mut Vec<u8>) {
+    start_element(value.element_type() as u8, name, out);
+    match value {
+        Bson::Null => {}
+        Bson::Boolean(flag) => out.push(flag.into()),
+        Bson::Int32(number) => out.extend_from_slice(&number.to_le_bytes()),
+        Bson::Int64(number) => out.extend_from_slice(&number.to_le_bytes()),
+        Bson::Double(number) => out.extend_from_slice(&number.to_le_bytes()),
+        Bson::Decimal128(number) => out.extend_from_slice(&number.bytes()),
+        Bson::DateTime(date) => out.extend_from_slice(&date.timestamp_millis().to_le_bytes()),
+        Bson::ObjectId(id) => out.extend_from_slice(&id.bytes()),
+        Bson::Document(inner) => out.extend_from_slice(inner.as_bytes()),
+        Bson::Array(inner) => out.extend_from_slice(inner.as_bytes()),
+        Bson::String(text) => {
+            out.extend_from_slice(&(text.len() as u32 + 1).to_le_bytes());
+            fast::append(out, text.as_bytes());
+            out.push(0);
+        }
+        other => {
+            let alone = bson::rawdoc! { "": other };
+            out.extend_from_slice(&alone.as_bytes()[6..alone.as_bytes().len() - 1]);
+        }
+    }
 }
 
 /// A document with these fields. A dotted name stays one name.

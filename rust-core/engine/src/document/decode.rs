@@ -37,7 +37,8 @@ pub fn take_cells<T>(
     Ok(take(&values))
 }
 
-fn whole<'a>(field: &Field, document: &'a RawDocument) -> Result<Cell<'a>> {
+/// The value of the field that holds the whole document.
+pub fn whole<'a>(field: &Field, document: &'a RawDocument) -> Result<Cell<'a>> {
     match (&field.data_type, field.kind) {
         (Type::Struct(casts), Kind::Line) => {
             line(RawDocument::from_bytes(&cast(document, casts)?)?)

@@ -59,12 +59,23 @@ impl<'a> Element<'a> {
 
     /// Passes the value to `take`. Unlike [`Self::value`], it never rescans the document.
     pub fn with_value<T>(&self, take: impl FnOnce(Bson) -> Result<T>) -> Result<T> {
-        if let Some(value) = self.common_value() {
-            return take(value);
+        match (self.kind, self.body) {
+            (tag::STRING, [_, _, _, _, text @ .., 0]) if let Ok(text) = str::from_utf8(text) => {
+                return take(Bson::String(text));
+            }
+            (tag::DOUBLE | tag::DOCUMENT | tag::INT | tag::LONG, _) => return take(self.value()?),
+            _ if let Some(value) = self.common_value() => return take(value),
+            _ => {}
         }
         let mut alone = [&[0, 0, 0, 0, self.kind, 0], self.body].concat();
         close(0, &mut alone);
         take(RawDocument::from_bytes(&alone)?.get("")?.ok_or_else(damaged)?)
+    }
+
+    /// The fields of a document, or the items of an array.
+    #[inline(always)]
+    pub fn inner(&self) -> Result<&'a RawDocument> {
+        Ok(RawDocument::from_bytes(self.body)?)
     }
 
     /// Returns the whole encoded element: the type tag, the name and the value.
@@ -146,16 +157,22 @@ impl<'a> Iterator for Elements<'a> {
     }
 }
 
-/// The value of the first field with this name.
+/// The first field with this name.
 #[inline(always)]
-pub fn named<'a>(document: &'a RawDocument, name: &str) -> Result<Option<Bson<'a>>> {
+pub fn first<'a>(document: &'a RawDocument, name: &str) -> Result<Option<Element<'a>>> {
     for element in Elements::of(document) {
         let element = element?;
         if element.name == name.as_bytes() {
-            return element.value().map(Some);
+            return Ok(Some(element));
         }
     }
     Ok(None)
+}
+
+/// The value of that field.
+#[inline(always)]
+pub fn named<'a>(document: &'a RawDocument, name: &str) -> Result<Option<Bson<'a>>> {
+    first(document, name)?.map(|element| element.value()).transpose()
 }
 
 #[cfg(test)]

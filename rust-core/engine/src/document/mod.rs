@@ -6,6 +6,7 @@ pub(crate) mod decode;
 pub(crate) mod elements;
 pub mod json;
 pub(crate) mod order;
+pub mod parts;
 pub(crate) mod tag;
 
 use bson::{RawBsonRef, RawDocument, RawDocumentBuf};
@@ -28,8 +29,23 @@ fn too_deep() -> Error {
 
 /// The depth of what lies inside a value at `depth`.
 #[inline(always)]
-fn deeper(depth: usize) -> Result<usize> {
+pub(crate) fn deeper(depth: usize) -> Result<usize> {
     if depth >= MAX_DEPTH { Err(too_deep()) } else { Ok(depth + 1) }
+}
+
+/// Starts a document, and returns where.
+#[inline]
+pub(crate) fn open(out: &mut Vec<u8>) -> usize {
+    out.extend([0; 4]);
+    out.len() - 4
+}
+
+/// Starts an element. Its value follows.
+#[inline(always)]
+pub(crate) fn start_element(tag: u8, name: &[u8], out: &mut Vec<u8>) {
+    out.push(tag);
+    crate::base::fast::append(out, name);
+    out.push(0);
 }
 
 /// Ends the document whose four bytes of length are at `start`.
@@ -46,6 +62,27 @@ pub(crate) fn joined(first: &RawDocument, second: &RawDocument) -> Result<RawDoc
     let mut bytes = [&first[..first.len() - 1], &second[4..second.len() - 1]].concat();
     close(0, &mut bytes);
     Ok(RawDocumentBuf::from_bytes(bytes)?)
+}
+
+/// Appends the document with the values of `rest` in their places: what a table's columns could not
+/// take of it is null or cut short there.
+pub(crate) fn restore(columns: &RawDocument, rest: &RawDocument, out: &mut Vec<u8>) -> Result<()> {
+    let (start, mut rest) = (open(out), elements::Elements::of(rest).collect::<Result<Vec<_>>>()?);
+    for own in elements::Elements::of(columns) {
+        let own = own?;
+        let is_partial = matches!(own.kind, tag::NULL | tag::DOCUMENT | tag::ARRAY);
+        match rest.iter().position(|it| is_partial && it.name == own.name).map(|at| rest.remove(at))
+        {
+            Some(other) if own.kind == tag::DOCUMENT && other.kind == tag::DOCUMENT => {
+                start_element(tag::DOCUMENT, own.name, out);
+                restore(own.inner()?, other.inner()?, out)?;
+            }
+            other => out.extend_from_slice(other.unwrap_or(own).bytes()),
+        }
+    }
+    rest.iter().for_each(|other| out.extend_from_slice(other.bytes()));
+    close(start, out);
+    Ok(())
 }
 
 /// Checks every length and type in a document. Its strings may have any bytes, as in MongoDB.
@@ -82,11 +119,10 @@ fn check_at(document: &RawDocument, depth: usize) -> Result<()> {
 /// The error for a path that goes on with `rest` below an array. MongoDB would look into each
 /// element, and a path here has one value.
 #[cold]
-fn meets_array(array: &str, rest: &str) -> Error {
+pub(crate) fn meets_array(array: &str, rest: &str) -> Error {
     Error::Data(format!(
-        "the path meets an array at {array}; give an index, as in {array}.0.{rest}, or for a \
-         collection make a record of each element with --pipeline '[{{\"$unwind\": {}}}]'",
-        serde_json::Value::from(format!("${array}"))
+        "the path meets an array at {array}; give an index, as in {array}.0.{rest}, or make a \
+         record of each element with --unwind {array}"
     ))
 }
 

@@ -17,7 +17,7 @@ use bson::{RawBsonRef, RawDocument};
 use super::{deeper, json};
 use crate::Result;
 use crate::base::fast;
-use crate::types::Digits;
+use crate::types::{Decimal, Digits};
 
 /// Whether the server compares strings bytewise, or by a collation that we cannot reproduce.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -49,7 +49,50 @@ pub fn write_str(text: &[u8], out: &mut Vec<u8>) {
     write_string(text, false, out);
 }
 
-fn rank(value: RawBsonRef) -> u8 {
+/// Compares as the keys would. The commonest pairs need none.
+#[inline]
+pub fn compare(a: RawBsonRef, b: RawBsonRef) -> Ordering {
+    use RawBsonRef as Bson;
+    let integer = |value: Bson| value.as_i64().or(value.as_i32().map(i64::from));
+    match (a, b) {
+        (Bson::String(a), Bson::String(b)) => a.cmp(b),
+        (Bson::DateTime(a), Bson::DateTime(b)) => a.cmp(&b),
+        (Bson::Boolean(a), Bson::Boolean(b)) => a.cmp(&b),
+        _ if let Some((a, b)) = integer(a).zip(integer(b)) => a.cmp(&b),
+        _ if let Some((a, b)) = nearest_double(a).zip(nearest_double(b))
+            && let Some(order) = a.0.partial_cmp(&b.0)
+            && (order.is_ne() || a.1.is_eq() || b.1.is_eq()) =>
+        {
+            order.then(a.1.cmp(&b.1))
+        }
+        _ => compare_keys(a, b),
+    }
+}
+
+#[inline(always)]
+fn nearest_double(value: RawBsonRef) -> Option<(f64, Ordering)> {
+    match value {
+        RawBsonRef::Double(number) => Some((number, Ordering::Equal)),
+        RawBsonRef::Int32(number) => Some((number.into(), Ordering::Equal)),
+        RawBsonRef::Int64(number) => {
+            Decimal { coefficient: number.into(), exponent: 0 }.nearest_double()
+        }
+        RawBsonRef::Decimal128(number) => Decimal::from_bson(number)?.nearest_double(),
+        _ => None,
+    }
+}
+
+fn compare_keys(a: RawBsonRef, b: RawBsonRef) -> Ordering {
+    let mut keys = Vec::with_capacity(64);
+    write(a, Collation::Simple, &mut keys);
+    let middle = keys.len();
+    write(b, Collation::Simple, &mut keys);
+    keys[..middle].cmp(&keys[middle..])
+}
+
+/// The place of the value's type in the order. All numbers have one.
+#[inline]
+pub fn rank(value: RawBsonRef) -> u8 {
     use RawBsonRef as Bson;
     match value {
         Bson::MinKey => 1,
@@ -88,6 +131,15 @@ impl KeyWriter<'_> {
             }
             Bson::Int64(number) => self.decimal(&number.to_string()),
             Bson::Double(number) => self.double(number, Ordering::Equal),
+            Bson::Decimal128(number)
+                if let Some(exact) = Decimal::from_bson(number)
+                    && let Some((nearest, side)) = exact.nearest_double() =>
+            {
+                self.double(nearest, side);
+                if side.is_ne() {
+                    self.out.extend_from_slice(&Digits::of(exact).key());
+                }
+            }
             Bson::Decimal128(number) => self.decimal(&number.to_string()),
             Bson::String(_) | Bson::Symbol(_) if self.collation == Collation::Unknown => {}
             Bson::String(text) | Bson::Symbol(text) | Bson::JavaScriptCode(text) => {
@@ -199,6 +251,28 @@ pub(crate) const JAVA_NUL: [u8; 2] = [0xc0, 0x80];
 
 #[cfg(test)]
 mod tests {
+    proptest::proptest! {
+        #![proptest_config(crate::seeded(3000))]
+
+        #[test]
+        fn short_decimals_have_the_keys_of_their_text(
+            digits in proptest::prelude::any::<i64>(),
+            shift in 10..64_u32,
+            exponent in -16..=0_i32,
+            step in -1..=1_i64,
+        ) {
+            let exact = super::Decimal { coefficient: (digits >> shift).into(), exponent };
+            let number = exact.to_bson().unwrap();
+            let (mut fast, mut out) = (Vec::new(), vec![super::rank(number.into())]);
+            super::write(number.into(), super::Collation::Simple, &mut fast);
+            super::KeyWriter { collation: super::Collation::Simple, out: &mut out }.decimal(&number.to_string());
+            assert_eq!(fast, out);
+            let near = f64::from_bits(exact.to_double().to_bits().wrapping_add_signed(step));
+            let (a, b) = (number.into(), near.into());
+            assert_eq!(super::compare(a, b), super::compare_keys(a, b));
+        }
+    }
+
     use bson::{Decimal128, RawBson, rawbson};
 
     use super::*;

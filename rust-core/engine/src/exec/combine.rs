@@ -31,7 +31,7 @@ impl Combiner {
         };
         let push = |key: &[u8], value: &[u8]| {
             if key == &group[..] {
-                let combined = functions.combine(state, value, spare);
+                let combined = functions.combine_row(key, state, value, spare);
                 if !combined.map_err(|error| pipeline.name_group(error, key, value))? {
                     std::mem::swap(state, spare);
                 }

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::base::Report;
 use crate::io::{Mark, Sink, Source};
 use crate::ops::aggregate::GroupTable;
-use crate::ops::sort::{ExternalSort, SortedRuns};
+use crate::ops::sort::{ExternalSort, SortedRuns, TopFilter};
 use crate::plan::Pipeline;
 use crate::plan::rows::with_id;
 use crate::types::Value;
@@ -20,6 +20,7 @@ pub struct Buffer {
     pipeline: Pipeline,
     sort: ExternalSort,
     table: GroupTable,
+    top: Option<TopFilter>,
     /// Rows that the table has yet to see.
     batch: Vec<u8>,
     spare: Vec<u8>,
@@ -27,9 +28,10 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    pub fn new(pipeline: Pipeline, sort: ExternalSort) -> Self {
+    pub fn new(pipeline: Pipeline, mut sort: ExternalSort) -> Self {
+        let top = sort.top_filter(pipeline.map_limit());
         let (batch, spare, passed_over) = Default::default();
-        Self { pipeline, table: GroupTable::new(sort.budget), sort, batch, spare, passed_over }
+        Self { pipeline, table: GroupTable::new(sort.budget), top, sort, batch, spare, passed_over }
     }
 
     /// Gives the batch to the table. If `all`, every row is then among the groups.
@@ -38,7 +40,7 @@ impl Buffer {
         let Some(functions) = &self.pipeline.functions else { return Ok(()) };
         let mut combine = |key: &[u8], state: &mut [u8], other: &[u8]| {
             functions
-                .combine(state, other, &mut self.spare)
+                .combine_row(key, state, other, &mut self.spare)
                 .map_err(|error| self.pipeline.name_group(error, key, other))
         };
         self.table.add(&self.batch, &mut self.sort.rows, &mut combine)?;
@@ -66,10 +68,30 @@ impl Buffer {
         drop(self.table);
         self.sort.finish()
     }
+
+    /// Asks the filter of the top rows about the record's key.
+    #[inline(never)]
+    fn ask_top(
+        &mut self,
+        mark: Mark,
+        values: &[Value],
+        ask: fn(&mut TopFilter, &[u8]) -> bool,
+    ) -> bool {
+        self.spare.clear();
+        self.pipeline.write_key(mark, values, &mut self.spare);
+        self.top.as_mut().is_none_or(|top| ask(top, &self.spare))
+    }
 }
 
 impl Sink for Buffer {
+    fn wants(&mut self, mark: Mark, keys: &[Value]) -> bool {
+        self.top.is_none() || self.ask_top(mark, keys, |top, key| top.may_admit(key))
+    }
+
     fn push(&mut self, mark: Mark, values: &[Value]) -> Result<()> {
+        if self.top.is_some() && !self.ask_top(mark, values, TopFilter::admits) {
+            return Ok(());
+        }
         let (grouped, rows) = (self.pipeline.functions.is_some(), &mut self.sort.rows);
         if !grouped {
             rows.make_room(BATCH);
@@ -115,7 +137,7 @@ impl Reader for CopyMap {
     fn read(&mut self, _: &mut Vec<u8>, report: &mut Report) -> Result<bool> {
         let mut derived = 0;
         let mut put = |mark: Mark, values: &[Value]| {
-            let document = self.pipeline.document(values)?;
+            let document = self.pipeline.projected_document(values)?;
             let Some(id) = self.pipeline.derived_id(mark, &document) else {
                 return self.sink.put(&document, &mark);
             };

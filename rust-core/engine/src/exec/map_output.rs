@@ -9,7 +9,7 @@ use super::reduce::Reduce;
 use super::{Reader, Writer};
 use crate::base::Report;
 use crate::base::framing::framed;
-use crate::ops::sort::{Blocks, SortedRuns};
+use crate::ops::sort::{Blocks, Cutoff, SortedRuns};
 use crate::plan::{Pipeline, Stage, USUAL_MEMORY};
 use crate::row::{Row, buffer};
 use crate::{Error, Result};
@@ -30,8 +30,7 @@ pub struct ShuffleOutput {
     combiner: Combiner,
     block: Vec<u8>,
     block_size: usize,
-    /// How many rows of this partition are still wanted.
-    wanted: u64,
+    cutoff: Cutoff,
 }
 
 fn send(partition: usize, block: &mut Vec<u8>, out: &mut Vec<u8>) {
@@ -49,7 +48,7 @@ impl ShuffleOutput {
             (Pipeline::new(stage), stage.shuffle.as_ref().map_or(1, |it| it.maps));
         let for_blocks = stage.memory.unwrap_or(USUAL_MEMORY) / REDUCER_SHARE;
         Self {
-            wanted: pipeline.map_limit(),
+            cutoff: Cutoff::new(pipeline.map_limit()),
             pipeline,
             blocks: runs.clone().blocks(0),
             runs,
@@ -67,8 +66,7 @@ impl Reader for ShuffleOutput {
         let next = self.blocks.next().transpose()?;
         let ends = next.is_none();
         self.combiner.add(next, &self.pipeline, |key, value| {
-            if self.wanted > 0 {
-                self.wanted -= 1;
+            if self.cutoff.admits(key) {
                 report.counts.shuffled += 1;
                 buffer::append(&mut self.block, key, value);
                 if self.block.len() >= self.block_size {
@@ -83,8 +81,8 @@ impl Reader for ShuffleOutput {
                 return Ok(false);
             }
             self.partition += 1;
-            (self.blocks, self.wanted) =
-                (self.runs.clone().blocks(self.partition), self.pipeline.map_limit());
+            (self.blocks, self.cutoff) =
+                (self.runs.clone().blocks(self.partition), Cutoff::new(self.pipeline.map_limit()));
         }
         Ok(true)
     }

@@ -13,7 +13,7 @@ use super::survey::SurveyMap;
 use super::{Reader, Resources, TaskContext};
 use crate::base::Report;
 use crate::io::PartFile;
-use crate::ops::sort::{ExternalSort, Partitioner, SortedRuns};
+use crate::ops::sort::{ExternalSort, Limit, Partitioner, SortedRuns};
 use crate::plan::{FileFormat, Pipeline, Splits, Stage, Surveyor};
 use crate::{Error, Result};
 
@@ -55,9 +55,13 @@ impl MapTask {
         if self.stage.reduces_in_map() && (pipeline.rank.is_some() || self.stage.writes_parquet()) {
             memory -= memory / 4;
         }
-        let limit = pipeline.map_limit();
+        let limit = Limit::of_run(pipeline.map_limit());
+        let partitioner = match *partitioner {
+            Partitioner::Hash(count) if pipeline.has_ordered() => Partitioner::HashOfGroup(count),
+            _ => partitioner.clone(),
+        };
         let (budget, folder) = (memory / self.resources.threads, self.resources.folder.clone());
-        Buffer::new(pipeline, ExternalSort::new(partitioner.clone().into(), limit, budget, folder))
+        Buffer::new(pipeline, ExternalSort::new(partitioner.into(), limit, budget, folder))
     }
 
     pub(super) fn give_back(&self, buffer: Buffer) {
@@ -126,9 +130,8 @@ impl MapTask {
     pub fn part(&self, context: TaskContext) -> Result<Box<dyn Reader>> {
         let (runs, budget) = (self.runs()?, self.resources.budget(&self.stage));
         let memory = budget.saturating_sub(runs.memory()).max(budget / 8) / self.writers();
-        let (blocks, pipeline) =
-            (runs.blocks(context.id.index as usize), Pipeline::new(&self.stage));
-        let reduce = Reduce::new(&self.stage, pipeline, memory, &self.resources, context)?;
+        let blocks = runs.blocks(context.id.index as usize);
+        let reduce = Reduce::new(&self.stage, memory, &self.resources, context)?;
         Ok(Box::new(PartOutput::new(blocks, reduce)))
     }
 }

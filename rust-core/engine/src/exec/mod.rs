@@ -9,6 +9,7 @@ mod map;
 mod map_output;
 mod map_task;
 mod pairs;
+mod partitions;
 mod rank;
 mod records;
 mod reduce;
@@ -26,7 +27,7 @@ pub use sink::{Sink, TaskContext};
 
 use crate::Result;
 use crate::base::Report;
-use crate::plan::{Pipeline, Stage, USUAL_MEMORY};
+use crate::plan::{SinkPlan, Stage, USUAL_MEMORY};
 
 /// A task that takes its input from a source.
 pub trait Reader: Send {
@@ -56,13 +57,29 @@ impl Stage {
     fn open_sink(&self, context: TaskContext, memory: usize) -> Result<Sink> {
         // More would only make Parquet's row groups larger.
         let memory = memory.min(self.memory.unwrap_or(USUAL_MEMORY));
-        Sink::open(&self.sink, context, self.on_bad_record, memory, Some(0))
+        match &self.sink {
+            SinkPlan::Files(format, codec) if self.partition_depth() > 0 => {
+                let files = sink::PartFiles {
+                    format: format.clone(),
+                    codec: codec.clone(),
+                    destination: context.destination,
+                    memory,
+                };
+                Ok(Sink::partitioned(
+                    files,
+                    self.partition.clone(),
+                    context.id.output,
+                    self.on_bad_record,
+                ))
+            }
+            plan => Sink::open(plan, context, self.on_bad_record, memory, Some(0)),
+        }
     }
 
     /// The task that takes the maps' blocks, in the order of their keys.
     pub fn reduce(&self, resources: &Resources, context: TaskContext) -> Result<Box<dyn Writer>> {
         let budget = resources.budget(self);
         let memory = budget - budget / map_output::REDUCER_SHARE;
-        Ok(Box::new(reduce::Reduce::new(self, Pipeline::new(self), memory, resources, context)?))
+        Ok(Box::new(reduce::Reduce::new(self, memory, resources, context)?))
     }
 }

@@ -6,6 +6,8 @@ use super::{Resources, Sink, TaskContext, Writer};
 use crate::Result;
 use crate::base::Report;
 use crate::base::error::refuse;
+use crate::ops::aggregate::Fold;
+use crate::ops::sort::Cutoff;
 use crate::ops::sort::merge::damaged;
 use crate::plan::{Pipeline, Stage, WrittenTypes};
 use crate::row::Row;
@@ -13,10 +15,32 @@ use crate::row::Row;
 pub struct Reduce {
     pipeline: Pipeline,
     last_first_key: Vec<u8>,
-    combiner: Combiner,
+    groups: Groups,
     ranking: Option<Ranking>,
     ranked: Option<Ranked>,
     output: Output,
+}
+
+/// Makes the final row of each group.
+struct Groups {
+    combiner: Combiner,
+    fold: Option<Fold>,
+}
+
+impl Groups {
+    /// As [`Combiner::add`].
+    #[inline(always)]
+    fn add(
+        &mut self,
+        block: Option<Vec<u8>>,
+        pipeline: &Pipeline,
+        mut emit: impl FnMut(&[u8], &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let Some(fold) = &mut self.fold else { return self.combiner.add(block, pipeline, emit) };
+        let is_last = block.is_none();
+        self.combiner.add(block, pipeline, |key, value| fold.push(key, value, &mut emit))?;
+        if is_last { fold.finish(emit) } else { Ok(()) }
+    }
 }
 
 /// Encodes rows, up to the stage's limit, and passes them to the sink.
@@ -27,7 +51,7 @@ struct Output {
     scratch: Vec<Vec<u8>>,
     spare: Vec<u8>,
     types: WrittenTypes,
-    written: u64,
+    cutoff: Cutoff,
 }
 
 type Emit<'a> = &'a mut dyn FnMut(&[u8], &[u8]) -> Result<()>;
@@ -40,16 +64,16 @@ impl Output {
         report: &mut Report,
         rows: impl FnOnce(Emit) -> Result<bool>,
     ) -> Result<bool> {
-        let (before, mut more) = (self.written, true);
+        let (mut written, mut more) = (0, true);
         self.sink.put_rows(&mut self.spare, |out| {
             more = rows(&mut |key, value| {
-                if self.written == pipeline.limit {
+                if !self.cutoff.admits(key) {
                     return Ok(());
                 }
-                self.written += 1;
+                written += 1;
                 pipeline.write_output(key, value, &mut self.scratch, &mut self.types, out)
             })?;
-            Ok(self.written - before)
+            Ok(written)
         })?;
         self.sink.flush(!more, report)?;
         if !more {
@@ -63,11 +87,11 @@ impl Reduce {
     /// `memory` is for the sink and for ranking.
     pub fn new(
         stage: &Stage,
-        pipeline: Pipeline,
         memory: usize,
         resources: &Resources,
         context: TaskContext,
     ) -> Result<Self> {
+        let pipeline = Pipeline::new(stage);
         let for_sink =
             if pipeline.rank.is_some() && stage.writes_parquet() { memory / 2 } else { 0 };
         let ranking = Ranking::new(&pipeline, memory - for_sink, resources);
@@ -77,20 +101,26 @@ impl Reduce {
             scratch: pipeline.scratch(),
             spare: Vec::new(),
             types: WrittenTypes::of(pipeline.output.fields()),
-            written: 0,
+            cutoff: Cutoff::new(pipeline.map_limit()),
         };
-        let (last_first_key, combiner, ranked) = Default::default();
-        Ok(Self { pipeline, last_first_key, combiner, ranking, ranked, output })
+        let mut groups = Groups {
+            combiner: Combiner::default(),
+            fold: pipeline.functions.as_ref().filter(|it| it.has_ordered()).map(Fold::new),
+        };
+        if let Some(block) = pipeline.empty_total() {
+            groups.add(Some(block), &pipeline, |_, _| Ok(()))?;
+        }
+        Ok(Self { pipeline, last_first_key: Vec::new(), groups, ranking, ranked: None, output })
     }
 
     /// Without a block, it merges all that is left. False means that the output is complete.
     fn merge(&mut self, block: Option<Vec<u8>>, report: &mut Report) -> Result<bool> {
         let (pipeline, more) = (&self.pipeline, block.is_some());
         let Some(ranking) = &mut self.ranking else {
-            let rows = |emit: Emit| self.combiner.add(block, pipeline, emit).map(|()| more);
+            let rows = |emit: Emit| self.groups.add(block, pipeline, emit).map(|()| more);
             return self.output.write(pipeline, report, rows);
         };
-        self.combiner.add(block, pipeline, |key, state| ranking.push(pipeline, key, state))?;
+        self.groups.add(block, pipeline, |key, state| ranking.push(pipeline, key, state))?;
         if let Some(ranking) = self.ranking.take_if(|_| !more) {
             self.ranked = Some(ranking.finish(|| self.output.sink.keep_alive())?);
         }

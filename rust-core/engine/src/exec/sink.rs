@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use bson::RawDocument;
 
+use super::partitions::Partitions;
 use super::survey::SurveyOutput;
 use crate::Result;
 use crate::base::error::refuse;
 use crate::base::framing::unframe;
 use crate::base::{OnBadRecord, Report};
-use crate::formats::{DumpWriter, JsonLinesWriter, ParquetWriter};
-use crate::io::{Destination, Output, PartFile, TaskId};
+use crate::formats::{ColumnWriter, DumpWriter, JsonLinesWriter};
+use crate::io::{Codec, Destination, Output, PartFile, TaskId};
 use crate::mongo::{CollectionWriter, Endpoints};
-use crate::plan::{FileFormat, SinkPlan};
+use crate::ops::sort::merge::damaged;
+use crate::plan::{FileFormat, PartitionColumn, SinkPlan};
 
 /// What a sink needs besides its plan.
 pub struct TaskContext {
@@ -22,10 +24,38 @@ pub struct TaskContext {
     pub destination: Arc<dyn Destination>,
 }
 
-enum Target {
+pub(super) enum Target {
     /// A file that takes rows as the pipeline has encoded them.
     Rows(PartFile),
     Documents(Box<dyn Output>),
+    Partitions(Box<Partitions>),
+}
+
+/// Creates a task's part files.
+pub(super) struct PartFiles {
+    pub format: FileFormat,
+    pub codec: Option<Codec>,
+    pub destination: Arc<dyn Destination>,
+    pub memory: usize,
+}
+
+impl PartFiles {
+    /// `partition` has the fields that the file's folders hold.
+    pub fn create(&self, name: &str, partition: Option<&RawDocument>) -> Result<Target> {
+        let name = format!("{name}{}", self.format.ending());
+        let file = PartFile::create(&*self.destination, &name, self.codec.as_ref())?;
+        Ok(Target::Documents(match &self.format {
+            FileFormat::Text | FileFormat::Sequence { .. } | FileFormat::InputSurvey => {
+                return Ok(Target::Rows(file));
+            }
+            FileFormat::JsonLines(form) => Box::new(JsonLinesWriter(file, *form)),
+            FileFormat::Dump => Box::new(DumpWriter(file)),
+            FileFormat::Columns(options) => {
+                Box::new(ColumnWriter::new(file, options, self.memory, partition)?)
+            }
+            FileFormat::OutputSurvey => Box::new(SurveyOutput(file, Default::default())),
+        }))
+    }
 }
 
 pub struct Sink {
@@ -49,35 +79,29 @@ impl Sink {
                 options, &endpoints, &id, ids_kept,
             )?)),
             SinkPlan::Files(format, codec) => {
-                let file = PartFile::create(
-                    &*destination,
-                    &(id.output + format.ending()),
-                    codec.as_ref(),
-                )?;
-                match format {
-                    FileFormat::Text | FileFormat::Sequence { .. } | FileFormat::InputSurvey => {
-                        Target::Rows(file)
-                    }
-                    FileFormat::JsonLines(form) => {
-                        Target::Documents(Box::new(JsonLinesWriter(file, *form)))
-                    }
-                    FileFormat::Dump => Target::Documents(Box::new(DumpWriter(file))),
-                    FileFormat::Parquet(options) => {
-                        Target::Documents(Box::new(ParquetWriter::new(file, options, memory)?))
-                    }
-                    FileFormat::OutputSurvey => {
-                        Target::Documents(Box::new(SurveyOutput(file, Default::default())))
-                    }
-                }
+                let (format, codec, destination) =
+                    (format.clone(), codec.clone(), destination.clone());
+                PartFiles { format, codec, destination, memory }.create(&id.output, None)?
             }
         };
         Ok(Self { target, destination, report: Report::new(on_bad_record) })
     }
 
+    pub(super) fn partitioned(
+        files: PartFiles,
+        columns: Vec<PartitionColumn>,
+        name: String,
+        on_bad_record: OnBadRecord,
+    ) -> Self {
+        let destination = files.destination.clone();
+        let target = Target::Partitions(Partitions::new(files, columns, name).into());
+        Self { target, destination, report: Report::new(on_bad_record) }
+    }
+
     pub(super) fn put(&mut self, document: &RawDocument, place: &dyn Display) -> Result<()> {
         match &mut self.target {
             Target::Documents(output) => output.put(document, place, &mut self.report),
-            Target::Rows(_) => refuse("documents are written as jsonl, bson or parquet"),
+            _ => refuse("documents are written as jsonl, bson, parquet or csv"),
         }
     }
 
@@ -95,7 +119,18 @@ impl Sink {
         encode(spare)?;
         let mut rows = &spare[..];
         while let Some(row) = unframe(&mut rows) {
-            self.put(RawDocument::from_bytes(row)?, &"a row of the result")?;
+            let (document, place) = (RawDocument::from_bytes(row)?, &"a row of the result");
+            match &mut self.target {
+                Target::Partitions(partitions) => {
+                    partitions.put(
+                        unframe(&mut rows).ok_or_else(damaged)?,
+                        document,
+                        place,
+                        &mut self.report,
+                    )?;
+                }
+                _ => self.put(document, place)?,
+            }
         }
         Ok(())
     }
@@ -113,6 +148,7 @@ impl Sink {
     pub(super) fn flush(&mut self, last: bool, report: &mut Report) -> Result<()> {
         match &mut self.target {
             Target::Rows(file) => file.send(last, &mut self.report)?,
+            Target::Partitions(partitions) => partitions.flush(last, &mut self.report)?,
             Target::Documents(output) => {
                 while !output.flush(last, &mut self.report)? {
                     self.destination.keep_alive()?;

@@ -11,6 +11,10 @@ const ARCHIVE: &[u8] = b"\x6d\xe2\x99\x81";
 const GZIP: &[u8] = b"\x1f\x8b\x08";
 const PARQUET: &[u8] = b"PAR1\x15";
 
+pub fn is_named_parquet(path: &str) -> bool {
+    content_name(path).ends_with(".parquet")
+}
+
 pub enum Content {
     Sequence,
     Dump,
@@ -34,7 +38,7 @@ impl Content {
                 "{what}; load it with `mongorestore --archive=FILE{gzip}` and read the collection, or dump that again with `mongodump --out DIR`"
             )));
         }
-        if start.starts_with(PARQUET) || name.ends_with(".parquet") {
+        if start.starts_with(PARQUET) || is_named_parquet(path) {
             return Ok(Self::Parquet);
         }
         if plain && start.starts_with(sequence::MAGIC) {
@@ -59,6 +63,8 @@ pub enum RowLayout {
     /// A SequenceFile or a dump.
     Records,
     Parquet,
+    /// CSV that a job has written, and that its receipt describes.
+    Csv,
 }
 
 impl RowLayout {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::detect::is_named_parquet;
 use super::open::ChunkOpener;
 use super::text::reader::{Sniffed, TextOptions};
 use crate::base::Report;
@@ -67,7 +68,8 @@ impl FileSource {
     pub fn sampled(mut self, depth: Depth) -> Self {
         let ranges = if depth == Depth::Glance { 32 } else { 400 };
         let chunks = self.chunks.as_slice();
-        let slow = chunks.iter().any(|chunk| is_bzip2(&chunk.path));
+        let slow =
+            chunks.iter().any(|chunk| is_bzip2(&chunk.path) || is_named_parquet(&chunk.path));
         let streams: u64 = chunks
             .iter()
             .filter(|chunk| !is_splittable(&chunk.path))
@@ -84,7 +86,7 @@ impl FileSource {
                 stretches.push(chunk);
                 continue;
             }
-            if left > 0 && is_plain(&chunk.path) {
+            if left > 0 && is_plain(&chunk.path) && !is_named_parquet(&chunk.path) {
                 stretches.push(Chunk { length: left.min(chunk.length), ..chunk.clone() });
             }
             left = left.saturating_sub(room(&chunk));

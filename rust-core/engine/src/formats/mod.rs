@@ -1,5 +1,7 @@
 //! The file formats, each with its reader beside its writer, and the source that tells them apart.
 
+pub(crate) mod columns;
+pub(crate) mod csv;
 pub(crate) mod delimited;
 pub(crate) mod detect;
 pub(crate) mod dump;
@@ -7,12 +9,15 @@ pub(crate) mod file_source;
 pub(crate) mod json;
 pub(crate) mod open;
 pub(crate) mod parquet;
+mod selecting;
 pub(crate) mod sequence;
 #[cfg(test)]
 pub(crate) mod tests;
 pub(crate) mod text;
 pub(crate) mod traffic;
 
+pub use columns::ColumnSource;
+pub(crate) use columns::{ColumnOptions, ColumnWriter, Columns, Encoding, OnMisfit};
 pub(crate) use delimited::cells::{Reading, parse_declared, possible_values};
 pub(crate) use delimited::column_stats::Notation;
 pub(crate) use delimited::header::ColumnIndex;
@@ -24,8 +29,7 @@ pub(crate) use dump::writer::DumpWriter;
 pub use file_source::{Depth, FileSource};
 pub(crate) use json::writer::JsonLinesWriter;
 pub use parquet::ParquetReader;
-pub use parquet::writer::ColumnSource;
-pub(crate) use parquet::writer::{Columns, OnMisfit, PageCodec, ParquetOptions, ParquetWriter};
+pub(crate) use parquet::writer::PageCodec;
 pub use text::reader::Dialect;
 pub(crate) use text::reader::TextOptions;
 pub(crate) use traffic::layout::TrafficColumns;

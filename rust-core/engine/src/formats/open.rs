@@ -7,15 +7,19 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use encoding_rs_io::DecodeReaderBytes;
 
-use super::detect::Content;
+use super::detect::{Content, is_named_parquet};
 use super::dump::reader::Dump;
 use super::json::reader::{Layout, MultilineReader};
+use super::parquet::records::ParquetRecords;
+use super::selecting::Selecting;
 use super::sequence::{self, Sequence};
 use super::text::reader::{ChunkText, Dialect, Reopen, Sniffed, TextOptions};
 use crate::io::compression::{is_bzip2, is_plain, marked, stem};
+use crate::io::folders::columns_of;
 use crate::io::{
-    Chunk, ChunkReader, Files, Input, ReadBuffer, SplitDecoder, TextLayout, decompress,
+    Chunk, ChunkReader, Files, Input, ReadBuffer, Selector, SplitDecoder, TextLayout, decompress,
 };
+use crate::types::{Kind, Schema};
 use crate::{Error, Result};
 
 /// Counts the bytes read before decompression, because split sizes are in compressed bytes.
@@ -73,16 +77,32 @@ impl ChunkOpener {
         Ok(ChunkText { lines, last_owned: Arc::new(self.reach.into()), reopen: None })
     }
 
-    /// What the receipt says, if the file is a part of a job's text.
+    /// What the receipt says, if the file is a part of a job's text or CSV.
     fn layout(&self, start: &[u8], options: &TextOptions) -> Result<Option<Arc<TextLayout>>> {
         let name = stem(&self.chunk.path);
-        let may_be_text =
-            name.starts_with("part-") && !name.contains('.') && !start.starts_with(sequence::MAGIC);
-        if may_be_text && options.dialect == Dialect::Table {
-            self.files.layout_of(&self.chunk.path)
+        let (is_csv, is_part) = (name.ends_with(".csv"), name.starts_with("part-"));
+        let may_be_text = !name.contains('.')
+            && !start.starts_with(sequence::MAGIC)
+            && options.dialect == Dialect::Table;
+        let layout = if is_part && (is_csv || may_be_text) {
+            self.files.layout_of(&self.chunk.path)?
         } else {
-            Ok(None)
+            None
+        };
+        Ok(layout.filter(|layout| layout.csv_escapes.is_some() == is_csv))
+    }
+
+    fn parquet(&self, options: &TextOptions) -> Result<Option<Box<dyn ChunkReader>>> {
+        if options.table.surveying.as_ref().is_some_and(|it| !it.reads_documents) {
+            return Ok(None);
+        } else if !is_plain(&self.chunk.path) {
+            return Err(Error::Data(
+                "Parquet compresses its own pages; decompress the file first".into(),
+            ));
         }
+        let records =
+            ParquetRecords::open(self.files.clone(), &self.chunk, options, self.fetched.clone());
+        Ok(Some(Box::new(records?)))
     }
 
     /// Creates the chunk's reader, or returns `None` if the chunk owns no records. `known` caches
@@ -92,14 +112,49 @@ impl ChunkOpener {
         options: &TextOptions,
         known: &mut Option<Sniffed>,
     ) -> Result<Option<Box<dyn ChunkReader>>> {
+        if self.chunk.length == 0 {
+            return Ok(None);
+        } else if is_named_parquet(&self.chunk.path) {
+            return self.parquet(options);
+        }
+        let mut folders = options.folders.values(&self.chunk.path)?;
+        folders.retain(|(name, _)| options.names(name));
+        let selection = options.selection_of_documents();
+        if selection.is_empty() && folders.is_empty() {
+            return Ok(self.open([options; 3], known)?.map(|(reader, _)| reader));
+        }
+        // Tables and logs apply the filter themselves, and are documents only if they are reshaped.
+        let whole = TextOptions { schema: Schema::whole(Kind::Bson), ..options.clone() };
+        let mut for_rows = if selection.reshapes() { whole.clone() } else { options.clone() };
+        for_rows.table.folder_columns = folder_cells(&self.chunk.path, options);
+        Ok(self.open([options, &for_rows, &whole], known)?.map(|(reader, holds)| match holds {
+            Holds::Records => reader,
+            Holds::Rows if !selection.reshapes() => reader,
+            _ => {
+                let selection =
+                    if holds == Holds::Rows { selection.without_filter() } else { selection };
+                let selector = Selector::new(&options.schema, &selection);
+                Box::new(Selecting { documents: reader, selector, folders })
+            }
+        }))
+    }
+
+    /// It takes the job's options, those for tables and logs, and those for documents.
+    fn open(
+        &self,
+        [job, for_rows, options]: [&TextOptions; 3],
+        known: &mut Option<Sniffed>,
+    ) -> Result<Option<(Box<dyn ChunkReader>, Holds)>> {
         let (Chunk { path, start, length }, schema) = (&self.chunk, &options.schema);
+        let read = |sniffed: &Sniffed, text| {
+            let is_rows = matches!(sniffed, Sniffed::Table(_) | Sniffed::Logs(_));
+            let reader = sniffed.clone().reader(text, &self.chunk, options.sampling)?;
+            Ok(reader.map(|reader| (reader, if is_rows { Holds::Rows } else { Holds::Documents })))
+        };
         let later = |sniffed: &Sniffed| match sniffed {
             Sniffed::Unsplittable => Ok(None),
-            _ => sniffed.clone().reader(self.text(*start)?, &self.chunk, options.sampling),
+            _ => read(sniffed, self.text(*start)?),
         };
-        if *length == 0 {
-            return Ok(None);
-        }
         if let Some(sniffed) = known.as_ref().filter(|_| *start > 0) {
             return later(sniffed);
         }
@@ -115,22 +170,29 @@ impl ChunkOpener {
         }
         let wants_only_tables =
             options.table.surveying.as_ref().is_some_and(|it| !it.reads_documents);
+        let documents = |reader: Box<dyn ChunkReader>| Ok(Some((reader, Holds::Documents)));
         let sniffed = match content {
             _ if is_utf16 && *start > 0 => Sniffed::Unsplittable,
-            Content::Text if let Some(layout) = layout => Sniffed::job_output(&layout, options),
-            Content::Text => Sniffed::text(&mut text.lines, options)?,
-            Content::Parquet => {
-                return Err(Error::Data("Parquet is written here, but is no job's input".into()));
+            Content::Text
+                if let Some(layout) = &layout
+                    && layout.csv_escapes.is_none() =>
+            {
+                Sniffed::job_output(layout, for_rows)
             }
+            Content::Text if layout.is_none() => Sniffed::text(&mut text.lines, for_rows)?,
             _ if wants_only_tables => Sniffed::Unsplittable,
+            Content::Text => {
+                layout.map_or(Sniffed::Unsplittable, |it| Sniffed::job_output(&it, options))
+            }
+            Content::Parquet => return Ok(self.parquet(job)?.map(|it| (it, Holds::Records))),
             Content::Sequence => {
                 let open = |offset| self.input(offset);
-                return Ok(Some(Box::new(Sequence::open(
+                return documents(Box::new(Sequence::open(
                     &self.chunk,
                     schema,
                     &*self.files,
                     open,
-                )?)));
+                )?));
             }
             Content::Dump if !plain && *start > 0 => Sniffed::Unsplittable,
             Content::Json(Layout::Multiline) if *start > 0 => Sniffed::Unsplittable,
@@ -139,25 +201,41 @@ impl ChunkOpener {
                     (if plain { start + length } else { self.reach }, self.clone());
                 let first = if is_bzip2(path) { self.window(0)? } else { text.lines };
                 let open = Box::new(move |offset| opening.window(offset));
-                return Ok(Some(Box::new(Dump::open(
+                return documents(Box::new(Dump::open(
                     first,
                     open,
                     &self.chunk,
                     end,
                     schema,
                     options.sampling,
-                )?)));
+                )?));
             }
             Content::Json(Layout::Multiline) => {
                 let last = if options.sampling { self.reach.min(1 << 22) } else { u64::MAX };
                 let window = if is_utf16 { text.lines } else { self.window(0)? };
-                return Ok(Some(Box::new(MultilineReader::new(window, path, schema, last)?)));
+                return documents(Box::new(MultilineReader::new(window, path, schema, last)?));
             }
-            Content::Json(Layout::Lines) => Sniffed::json(options),
+            Content::Json(Layout::Lines) => Sniffed::json(schema),
         };
         if *start > 0 {
             return later(known.insert(sniffed));
         }
-        sniffed.reader(text, &self.chunk, options.sampling)
+        read(&sniffed, text)
     }
+}
+
+/// What a reader gives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holds {
+    /// The job's records, with its selection applied.
+    Records,
+    /// The rows of a table or a log that match the filter.
+    Rows,
+    Documents,
+}
+
+/// The folders' columns that the job names, each with its text, as more cells of a table's rows.
+fn folder_cells(path: &str, options: &TextOptions) -> Vec<(String, String)> {
+    let named = columns_of(path).into_iter().filter(|(name, _)| options.names(name));
+    named.map(|(name, text)| (name.into(), text.unwrap_or_default().into())).collect()
 }

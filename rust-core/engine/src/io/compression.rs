@@ -56,7 +56,7 @@ pub fn is_splittable(path: &str) -> bool {
 pub fn weight(path: &str) -> u64 {
     match &ending(path)[..] {
         "bz2" => 32,
-        "snappy" | "lz4" => 3,
+        "snappy" | "lz4" | "parquet" => 3,
         _ if is_plain(path) => 1,
         _ => 5,
     }

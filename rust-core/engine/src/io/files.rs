@@ -19,6 +19,10 @@ pub type Input = Box<dyn Read + Send>;
 pub trait Files: RecordClasses {
     fn open(&self, path: &str, offset: u64) -> io::Result<Input>;
 
+    fn length(&self, path: &str) -> io::Result<u64> {
+        io::copy(&mut self.open(path, 0)?, &mut io::sink())
+    }
+
     /// How a built-in job has written this part file as text, if its folder has a receipt that says so.
     fn layout_of(&self, _path: &str) -> Result<Option<Arc<TextLayout>>> {
         Ok(None)
@@ -35,6 +39,8 @@ pub trait Files: RecordClasses {
 pub struct TextLayout {
     /// A column whose type the job did not know is `any`.
     pub(crate) columns: Schema,
+    /// If the parts are CSV: whether formulas are escaped in them. The fields below then do not apply.
+    pub(crate) csv_escapes: Option<bool>,
     /// The cells are a table's, as they were typed, so the next three say how to read them.
     pub(crate) is_as_typed: bool,
     pub(crate) facts: TableFacts,

@@ -31,8 +31,10 @@ pub trait Source: Send {
 /// Where a record is in its source.
 #[derive(Clone, Copy)]
 pub struct Mark<'a> {
-    /// A document's row key, or a record's offset in its file.
+    /// A document's row key, or a record's offset or number in its file.
     pub row: i64,
+    /// Which of the records that `--unwind` has made of it.
+    pub(crate) element: u32,
     within: Within<'a>,
 }
 
@@ -42,6 +44,8 @@ enum Within<'a> {
     File(&'a str, u64),
     /// A path, and the text of a table's row.
     Table(&'a str, &'a [u8]),
+    /// The path of a file whose rows have numbers, and no offsets.
+    Columns(&'a str),
     /// A collection, and a document of it.
     Collection(&'a str, &'a RawDocument),
 }
@@ -62,31 +66,38 @@ impl<'a> Mark<'a> {
     }
 
     pub(crate) fn in_block(block: u64, nth: u64, path: &'a str) -> Self {
-        Self { row: (block + nth) as i64, within: Within::File(path, nth) }
+        Self { row: (block + nth) as i64, element: 0, within: Within::File(path, nth) }
     }
 
     pub(crate) fn file_place(self) -> Option<FilePlace<'a>> {
         let (path, nth_in_block, row) = match self.within {
             Within::File(path, nth) => (path, nth, None),
             Within::Table(path, row) => (path, 0, Some(row)),
+            Within::Columns(path) => (path, 0, None),
             Within::Collection(..) => return None,
         };
+        let nth_in_block = nth_in_block + (u64::from(self.element) << 32);
         Some(FilePlace { path, offset: self.row as u64, nth_in_block, row })
     }
 
     pub(crate) fn of_row(offset: u64, path: &'a str, text: &'a [u8]) -> Self {
-        Self { row: offset as i64, within: Within::Table(path, text) }
+        Self { row: offset as i64, element: 0, within: Within::Table(path, text) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn in_columns(row: u64, path: &'a str) -> Self {
+        Self { row: row as i64, element: 0, within: Within::Columns(path) }
     }
 
     pub(crate) fn of_document(row: i64, collection: &'a str, document: &'a RawDocument) -> Self {
-        Self { row, within: Within::Collection(collection, document) }
+        Self { row, element: 0, within: Within::Collection(collection, document) }
     }
 
     /// Differs between records, and is the same when a task is run again. Other clients' writes
     /// shift a document's row number, so its `_id` counts instead.
     pub(crate) fn salt(self) -> u32 {
         let hash = match self.within {
-            Within::File(path, _) | Within::Table(path, _) => {
+            Within::File(path, _) | Within::Table(path, _) | Within::Columns(path) => {
                 xxh3_64_with_seed(path.as_bytes(), self.row as u64)
             }
             Within::Collection(_, document) => match document.get("_id") {
@@ -105,6 +116,7 @@ impl Display for Mark<'_> {
             Within::File(path, _) | Within::Table(path, _) => {
                 write!(out, "{path}, offset {}", self.row)
             }
+            Within::Columns(path) => write!(out, "{path}, row {}", self.row + 1),
             Within::Collection(name, document) => write!(out, "{name}, _id {}", shown_id(document)),
         }
     }
@@ -118,6 +130,11 @@ pub(crate) fn shown_id(document: &RawDocument) -> String {
 /// Takes records, as the values of the schema that their source was given.
 pub trait Sink {
     fn push(&mut self, mark: Mark, values: &[Value]) -> Result<()>;
+
+    /// False if it would drop a record that has these keys, so that the rest of it need not be built.
+    fn wants(&mut self, _mark: Mark, _keys: &[Value]) -> bool {
+        true
+    }
 }
 
 impl<F: FnMut(Mark, &[Value]) -> Result<()>> Sink for F {

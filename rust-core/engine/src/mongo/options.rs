@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::client::uri::{Uri, Uris};
 use super::plan::record_id::SplitBy;
 use super::query::{Filter, Query, Stages};
+use super::write::indexes::Indexes;
 use super::write::target::{Mode, Target};
 use crate::base::Parsed;
 use crate::base::error::refuse;
+use crate::io::Selection;
 use crate::{Error, Result};
 
 /// A job's URIs and passwords. They are never part of a plan or a split.
@@ -22,6 +24,8 @@ pub struct Endpoints {
     pub(crate) output: String,
     /// For the input's and the output's URIs, if those have a user and no password.
     pub passwords: [String; 2],
+    /// Differs for each run of a job.
+    pub(crate) run: String,
 }
 
 impl Endpoints {
@@ -53,6 +57,8 @@ pub struct ReadOptions {
     pub(crate) filter: Option<Parsed<Filter>>,
     pub(crate) stages: Option<Parsed<Stages>>,
     pub(crate) fields: Option<Parsed<Filter>>,
+    /// What the reader does to the documents that the server sends.
+    pub(crate) selection: Selection,
     /// Every split is read at the time of planning.
     pub(crate) snapshot: bool,
     /// How long to retry without making progress.
@@ -105,6 +111,11 @@ pub struct WriteOptions {
     /// The paths of the documents that dotted column names have made. An update sets their fields one
     /// by one, and so keeps the others.
     pub(crate) nested: BTreeSet<String>,
+    /// The tasks write to a staging collection, which takes the target's place at the end.
+    pub(crate) overwrites: bool,
+    /// For an import: whether the target gets the source's indexes, and then those.
+    pub(crate) copies_indexes: Option<bool>,
+    pub(crate) indexes: Indexes,
 }
 
 impl WriteOptions {

@@ -52,7 +52,13 @@ pub struct Surveyor {
 
 impl Surveyor {
     pub fn new(stage: &Stage) -> Self {
-        let (schema, reads_documents) = (stage.source.schema().clone(), !stage.required.is_empty());
+        let (mut schema, reads_documents) =
+            (stage.source.schema().clone(), !stage.required.is_empty());
+        if matches!(&stage.source, SourcePlan::Files(options, _) if options.selection.reshapes() && !schema.has_root())
+        {
+            let others = schema.fields().iter().filter(|field| !field.name.contains('.')).cloned();
+            schema = Schema::of(others.chain([Field::whole(Kind::Bson)]).collect());
+        }
         let surveying = Arc::new(Surveying { schema, reads_documents, found: Default::default() });
         let mut source = stage.source.clone();
         match &mut source {
@@ -143,15 +149,27 @@ impl Stage {
                 function.reads_numerals &= column.is_none_or(|it| it.reading != Reading::Text);
             }
         }
-        let SourcePlan::Files(TextOptions { schema, order, table, .. }, _) = &mut self.source
+        let is_ordered = self.shuffle.is_some() && !self.only_clusters();
+        let SourcePlan::Files(TextOptions { schema, order, table, selection, .. }, _) =
+            &mut self.source
         else {
             return Ok(());
         };
-        table.inferred = Some(inferred);
+        let mut fields = schema.fields().to_vec();
+        let is_day = |field: &&mut Field| {
+            inferred
+                .columns
+                .get(&field.name.to_lowercase())
+                .is_some_and(|it| it.reading == Reading::Day)
+        };
+        fields.iter_mut().filter(is_day).for_each(Field::ignore_zone);
+        (*schema, table.inferred) = (Schema::of(fields), Some(inferred));
+        // Rows that are reshaped are documents, and have no header.
+        let is_ordered = is_ordered && !selection.reshapes();
         if schema.field(ROOT).is_none() {
             return Ok(());
         }
-        if self.shuffle.is_some() {
+        if is_ordered {
             order.clone_from(&survey.tables.first_header);
             let typed = |name: &String| {
                 let declared = table.types.field_in_any_case(name).map(|it| it.data_type.clone());

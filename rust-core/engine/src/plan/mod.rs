@@ -1,5 +1,6 @@
 //! What a job does: its settings, its typed plan, and what a sample of its input decides.
 
+mod explain;
 mod input_survey;
 mod jobs;
 mod pipeline;
@@ -13,6 +14,7 @@ mod settings;
 mod sink;
 mod source;
 mod stage;
+mod table;
 mod text_types;
 
 pub(crate) use input_survey::Surveyor;
@@ -25,5 +27,5 @@ pub use settings::Settings;
 pub use sink::{FileFormat, SinkPlan};
 pub use source::{SourcePlan, Splits, Splitting};
 pub use stage::Stage;
-pub(crate) use stage::USUAL_MEMORY;
+pub(crate) use stage::{PartitionColumn, USUAL_MEMORY};
 pub(crate) use text_types::WrittenTypes;

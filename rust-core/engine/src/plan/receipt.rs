@@ -21,6 +21,7 @@ use super::sink::FileFormat;
 use super::source::SourcePlan;
 use super::stage::Stage;
 use super::text_types::marked_columns;
+use crate::columnar::OVERFLOW;
 use crate::io::{TableFacts, TextLayout};
 use crate::types::{DecimalMark, Field, Kind, Schema};
 use crate::{Error, Result};
@@ -42,6 +43,9 @@ const FACTS: &str = "internal.table";
 /// The key of a schema for those columns of text whose types only the input has shown.
 const TYPES: &str = "internal.types";
 
+/// The key of the schema of CSV.
+const CSV_COLUMNS: &str = "internal.csv";
+
 /// What a built-in job says that it wrote.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Receipt {
@@ -57,6 +61,9 @@ impl Receipt {
         let kept = [
             ("format", Some(format!("{format:?}").to_lowercase())),
             ("by", settings.by.clone()),
+            ("per", settings.per.clone()),
+            ("flow.by", settings.flow_by.clone()),
+            ("csv.escape_formulas", settings.escape_formulas.map(|it| it.to_string())),
             ("functions", Some(settings.functions.clone()).filter(|list| !list.is_empty())),
             ("schema", settings.schema.as_ref().map(|schema| schema.text.clone())),
             ("types", settings.types.as_ref().map(|types| types.text.clone())),
@@ -133,8 +140,10 @@ impl Receipt {
 
     /// The stage that wrote the output, as far as its columns and order go.
     pub(crate) fn stage(&self) -> Result<Stage> {
-        let own =
-            self.settings.iter().filter(|[key, _]| ![HEADER, FACTS, TYPES].contains(&&key[..]));
+        let own = self
+            .settings
+            .iter()
+            .filter(|[key, _]| ![HEADER, FACTS, TYPES, CSV_COLUMNS].contains(&&key[..]));
         let mut settings =
             Settings::new(own.map(|[key, value]| (format!("ferrodoop.{key}"), value)))?;
         settings.reducers = Some(self.sizes.len());
@@ -162,8 +171,20 @@ impl Receipt {
             .collect())
     }
 
+    pub fn is_of_csv(&self) -> bool {
+        self.get(CSV_COLUMNS).is_some()
+    }
+
     /// How to read the parts, if they are text with columns.
     pub fn layout(&self) -> Result<Option<TextLayout>> {
+        if let Some(columns) = self.get(CSV_COLUMNS) {
+            let csv_escapes = Some(self.get("csv.escape_formulas") != Some("false"));
+            return Ok(Some(TextLayout {
+                columns: columns.parse()?,
+                csv_escapes,
+                ..TextLayout::default()
+            }));
+        }
         let (stage, columns) = (self.stage()?, Schema::of(self.columns()?));
         let (Some(FileFormat::Text), SourcePlan::Files(options, _)) =
             (stage.sink.format(), &stage.source)
@@ -173,6 +194,7 @@ impl Receipt {
         let is_as_typed = options.schema.has_root();
         Ok((!columns.fields().is_empty()).then(|| TextLayout {
             columns,
+            csv_escapes: None,
             is_as_typed,
             facts: self
                 .get(FACTS)
@@ -186,12 +208,20 @@ impl Receipt {
 
 impl Stage {
     /// The receipt for parts of these sizes. `marks` are the names of the files that tasks have left
-    /// beside them to say what types they wrote.
-    pub fn final_receipt(mut self, sizes: Vec<u64>, marks: &[String]) -> Receipt {
+    /// beside them to say what types they wrote. A partition's folder has one only if it holds CSV, which
+    /// does not describe itself.
+    pub fn final_receipt(mut self, sizes: Vec<u64>, marks: &[String]) -> Option<Receipt> {
         if !marks.is_empty() {
             self.receipt.set_types(marked_columns(Pipeline::new(&self).output.fields(), marks));
         }
-        Receipt { sizes, ..self.receipt }
+        let csv = self.column_options().filter(|_| !self.writes_parquet()).map(|options| {
+            let overflow = options.overflows().then(|| Field::new(OVERFLOW, Kind::Bson));
+            Schema::of(options.columns.fields().iter().cloned().chain(overflow).collect())
+                .to_string()
+        });
+        self.receipt.set(CSV_COLUMNS, csv);
+        (self.partition.is_empty() || self.receipt.is_of_csv())
+            .then_some(Receipt { sizes, ..self.receipt })
     }
 }
 

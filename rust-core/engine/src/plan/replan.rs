@@ -49,6 +49,8 @@ impl Stage {
         let mut stage = self.resumes.as_deref().unwrap_or(self).clone();
         let survey = |format, stage: Self| Self {
             sink: SinkPlan::Files(format, None),
+            overwrites_partitions: false,
+            fails_if_empty: false,
             resumes: Some(stage.clone().into()),
             ..stage
         };
@@ -69,10 +71,14 @@ impl Stage {
                 let survey = survey(FileFormat::InputSurvey, stage);
                 Some(Self { shuffle: None, on_bad_record: OnBadRecord::Fail, ..survey })
             }
-            (Miss::Output, _, Some(FileFormat::Parquet(it)))
+            (Miss::Output, _, Some(FileFormat::Columns(it)))
                 if it.source == ColumnSource::Sample =>
             {
-                Some(survey(FileFormat::OutputSurvey, stage))
+                let survey = survey(FileFormat::OutputSurvey, stage);
+                Some(Self {
+                    shuffle: survey.shuffle.clone().filter(|_| !survey.only_clusters()),
+                    ..survey
+                })
             }
             _ => None,
         }

@@ -17,7 +17,9 @@ use crate::base::framing::framed;
 use crate::document::build::{build_document, named};
 use crate::document::elements::Elements;
 use crate::io::Mark;
+use crate::ops::aggregate::Functions;
 use crate::ops::sort::merge::damaged;
+use crate::row::key::end_grouped;
 use crate::row::{Column, buffer, tagged, write_row};
 use crate::types::{Kind, ROOT, Type, Value, Values};
 use crate::writable::bytes::write_value;
@@ -34,7 +36,47 @@ pub(crate) fn with_id(id: impl Into<RawBson>, document: &RawDocument) -> Result<
 impl Pipeline {
     #[inline(always)]
     pub(crate) fn write_key(&self, mark: Mark, values: &[Value], out: &mut Vec<u8>) {
+        if !self.has_plain_key {
+            return self.write_other_key(mark, values, out);
+        }
         self.key.write_key(values, out);
+        self.break_ties(mark, out);
+    }
+
+    #[inline(never)]
+    fn write_other_key(&self, mark: Mark, values: &[Value], out: &mut Vec<u8>) {
+        if let Some(limit) = self.map_limit() {
+            let length = self.key.write_grouped(values, limit.per, out);
+            self.break_ties(mark, out);
+            return end_grouped(length, out);
+        }
+        self.write_group(values, out);
+    }
+
+    fn write_group(&self, values: &[Value], out: &mut Vec<u8>) {
+        let start = out.len();
+        self.key.write_key(values, out);
+        // No key may be empty.
+        out.extend(self.is_one_total().then_some(0));
+        if self.has_ordered() {
+            Functions::end_key(start, out);
+        }
+    }
+
+    /// The block that makes the one total if there are no records, and adds nothing to it otherwise.
+    pub(crate) fn empty_total(&self) -> Option<Vec<u8>> {
+        let (functions, mut block) =
+            (self.functions.as_ref().filter(|_| self.is_one_total())?, Vec::new());
+        buffer::push(
+            &mut block,
+            |out| self.write_group(&[], out),
+            |out| functions.start_empty(out),
+        );
+        Some(block)
+    }
+
+    #[inline(always)]
+    fn break_ties(&self, mark: Mark, out: &mut Vec<u8>) {
         if self.range_partitioned || self.orders_ties {
             if !self.range_partitioned {
                 let offset = mark.file_place().map_or(0, |place| place.offset);
@@ -44,13 +86,14 @@ impl Pipeline {
         }
     }
 
-    /// Appends the record's row, unless the record is one to skip.
+    /// Appends the record's row, and those of its ordered values, unless the record is one to skip.
     #[inline(always)]
     pub(crate) fn push_row(&self, mark: Mark, values: &[Value], out: &mut Vec<u8>) -> bool {
         let columns = self.key.columns();
         if self.skips_null_keys && columns.iter().any(|column| values[column.field].is_null()) {
             return false;
         }
+        let start = out.len();
         buffer::push(
             out,
             #[inline(always)]
@@ -70,6 +113,9 @@ impl Pipeline {
                 }
             },
         );
+        if let Some(functions) = self.functions.as_ref().filter(|it| it.has_ordered()) {
+            functions.push_values(start, values, out);
+        }
         true
     }
 
@@ -78,7 +124,12 @@ impl Pipeline {
         &self,
         values: &[Value<'a>],
     ) -> Result<Cow<'a, RawDocument>> {
-        self.document(&self.projected.iter().map(|&(field, _)| values[field]).collect::<Values>())
+        match self.projected[..] {
+            [(whole, _)] => self.document(&values[whole..=whole]),
+            _ => self.document(
+                &self.projected.iter().map(|&(field, _)| values[field]).collect::<Values>(),
+            ),
+        }
     }
 
     #[inline(never)]
@@ -119,7 +170,7 @@ impl Pipeline {
             }
             in_key += 1;
         }
-        let columns = row.iter_mut().zip(self.output.fields()).zip(&self.projected);
+        let columns = row.iter_mut().zip(&self.columns).zip(&self.projected);
         for ((cell, field), _) in columns.filter(|(_, (_, at))| *at >= in_key) {
             *cell = tagged::read(value)?;
             if self.functions.is_some() && !matches!(field.data_type, Type::Decimal { .. }) {
@@ -132,6 +183,9 @@ impl Pipeline {
     /// Says which group an error is about.
     #[cold]
     pub(crate) fn name_group(&self, error: Error, key: &[u8], state: &[u8]) -> Error {
+        if self.is_one_total() {
+            return error;
+        }
         let (mut rest, mut scratch) = (state, self.scratch());
         let mut row: Values = smallvec::from_elem(Value::Null, self.projected.len());
         self.functions.iter().for_each(|functions| functions.skip(&mut rest));
@@ -159,8 +213,8 @@ impl Pipeline {
         visit: impl FnOnce(&[Value], &[u8]) -> Result<()>,
     ) -> Result<()> {
         let (mut rest, mut few, mut many) = (value, [Value::Null; 8], Vec::new());
-        let row = few.get_mut(..self.output.fields().len()).unwrap_or_else(|| {
-            many.resize(self.output.fields().len(), Value::Null);
+        let row = few.get_mut(..self.columns.len()).unwrap_or_else(|| {
+            many.resize(self.columns.len(), Value::Null);
             &mut many
         });
         if let Some(functions) = &self.functions {
@@ -169,6 +223,9 @@ impl Pipeline {
                 .map_err(|error| self.name_group(error, key, value))?;
         }
         self.read_projected(key, &mut rest, scratch, row).ok_or_else(damaged)?;
+        if let Some(functions) = self.functions.as_ref().filter(|it| it.has_ordered()) {
+            functions.ordered_results(&mut rest, &mut row[self.projected.len()..])?;
+        }
         if self.adds_columns {
             self.output
                 .derive(row, 0..row.len())
@@ -217,6 +274,13 @@ impl Pipeline {
                 }
                 framed(out, |out| out.extend_from_slice(document.as_bytes()));
             }
+            RowFormat::Partitioned => {
+                let document = self.document(row)?;
+                framed(out, |out| out.extend_from_slice(document.as_bytes()));
+                framed(out, |out| {
+                    self.partition.iter().for_each(|&at| tagged::write(row[at].plain(), out))
+                });
+            }
         }
         Ok(())
     }
@@ -224,15 +288,15 @@ impl Pipeline {
     /// A row of the output as a document.
     #[inline]
     pub(crate) fn document<'a>(&self, row: &[Value<'a>]) -> Result<Cow<'a, RawDocument>> {
-        if let ([whole], [Value::Bson(RawBsonRef::Document(document))]) =
+        if let ([whole], [Value::Bson(RawBsonRef::Document(document)), ..]) =
             (self.output.fields(), row)
             && whole.name == ROOT
         {
             return Ok(Cow::Borrowed(document));
         }
         let mut document = self.nesting.build(self.output.fields(), row)?;
-        if self.id_columns > 0 {
-            let id = build_document(named(self.output.fields(), row).take(self.id_columns))?;
+        if let Some(count) = self.id_columns {
+            let id = build_document(named(self.output.fields(), row).take(count))?;
             document = with_id(id, &document)?;
         }
         Kind::Bson.check(Value::Bson(RawBsonRef::Document(&document)))?;

@@ -16,9 +16,10 @@ use crate::columnar::Inference;
 use crate::formats::{ColumnSource, Depth};
 use crate::io::{Mark, Source};
 use crate::mongo::{Endpoints, Mode};
+use crate::ops::aggregate::Fold;
 use crate::ops::sort::{Boundaries, Partitioner};
-use crate::row::Row;
-use crate::types::{Kind, ROOT, Type, Value};
+use crate::row::{Row, buffer};
+use crate::types::{ROOT, Type, Value};
 
 const ROWS_FOR_A_PART: u64 = 500;
 const ROWS_FOR_COLUMNS: u64 = 10_000;
@@ -29,20 +30,28 @@ const SURVEY_AT_SUBMISSION: u64 = 64 << 20;
 
 /// Gives `seen` the document that the job would write if this record were its only one.
 fn preview(pipeline: &Pipeline, mark: Mark, values: &[Value], seen: &mut Inference) -> Result<()> {
-    if pipeline.key.columns().is_empty() {
-        return seen.add(&pipeline.document(values)?);
+    if pipeline.functions.is_none() {
+        return seen.add(&pipeline.projected_document(values)?);
     }
-    let (mut bytes, mut out) = (Vec::new(), Vec::new());
-    pipeline.push_row(mark, values, &mut bytes);
-    if let Some(row) = Row::at(&bytes, 0) {
+    let (mut rows, mut out) = (Vec::new(), Vec::new());
+    pipeline.push_row(mark, values, &mut rows);
+    let mut write = |key: &[u8], state: &[u8]| {
         pipeline.write_output(
-            &bytes[row.key],
-            &bytes[row.value],
+            key,
+            state,
             &mut pipeline.scratch(),
             &mut Default::default(),
             &mut out,
-        )?;
+        )
+    };
+    let mut fold = pipeline.functions.as_ref().filter(|it| it.has_ordered()).map(Fold::new);
+    for (_, Row { key, value }) in buffer::each(&rows) {
+        match &mut fold {
+            Some(fold) => fold.push(&rows[key], &rows[value], &mut write)?,
+            None => write(&rows[key], &rows[value])?,
+        }
     }
+    fold.map_or(Ok(()), |mut fold| fold.finish(write))?;
     unframe(&mut &out[..]).map_or(Ok(()), |document| seen.add(RawDocument::from_bytes(document)?))
 }
 
@@ -76,7 +85,7 @@ impl Stage {
             let survey =
                 self.survey(|source| source.sample(all.clone(), depth, rows, endpoints))?;
             let types_every_column = survey.has_tables()
-                && self.source.schema().field(ROOT).is_some_and(|root| root.kind == Kind::Bson);
+                && matches!(&self.source, SourcePlan::Files(options, _) if options.makes_documents());
             // What maps have written to a collection could not be taken back after a miss.
             if survey.has_tables() && self.shuffle.is_none() && self.sink.format().is_none() {
                 break;
@@ -98,7 +107,7 @@ impl Stage {
         }
     }
 
-    /// Sets Parquet's columns: the job's own as its plan has them, and the others as they were `seen`.
+    /// Sets the columns of Parquet or CSV: the job's own as its plan has them, and the others as they were `seen`.
     pub(super) fn set_columns(&mut self, mut seen: Inference, source: ColumnSource) {
         let pipeline = Pipeline::new(self);
         for (place, (field, path)) in
@@ -114,7 +123,7 @@ impl Stage {
                 (_, planned) => seen.plan(&path, planned, Some(place)),
             }
         }
-        if let SinkPlan::Files(FileFormat::Parquet(options), _) = &mut self.sink {
+        if let SinkPlan::Files(FileFormat::Columns(options), _) = &mut self.sink {
             (options.columns, options.has_extra_fields) = (seen.schema(), seen.has_extra_fields());
             options.source = source;
         }
@@ -122,6 +131,7 @@ impl Stage {
 
     /// Starts to read a sample of the records, with the types that the stage would give a table's cells.
     pub fn sample(mut self, all: Splits, endpoints: &Endpoints) -> Result<Vec<Box<dyn Source>>> {
+        self.source.type_folders(&all);
         if self.needs_input_survey() {
             self.survey_input(&all, endpoints)?;
         }
@@ -133,11 +143,14 @@ impl Stage {
     pub fn complete(&mut self, all: Splits, endpoints: &Endpoints) -> Result<()> {
         if matches!(self.sink.format(), Some(FileFormat::InputSurvey)) {
             return Ok(());
-        } else if self.needs_input_survey() {
+        }
+        self.source.type_folders(&all);
+        self.note_indexes(&all, endpoints)?;
+        if self.needs_input_survey() {
             self.survey_input(&all, endpoints)?;
         }
         let pipeline = Pipeline::new(self);
-        let infers = matches!(self.sink.format(), Some(FileFormat::Parquet(it)) if it.source == ColumnSource::Sample);
+        let infers = self.column_options().is_some_and(|it| it.source == ColumnSource::Sample);
         // What aggregation stages give is checked in the tasks, since a sample would run them twice.
         let needs_ids = pipeline.id_from_place
             && matches!(&self.sink, SinkPlan::Collection(write) if write.mode != Mode::Insert && !write.needs_ids);
@@ -178,6 +191,9 @@ impl Stage {
                 seen,
                 if is_exact { ColumnSource::Survey } else { ColumnSource::Sample },
             );
+        }
+        if let SinkPlan::Files(FileFormat::Columns(options), _) = &mut self.sink {
+            options.fit_to_table();
         }
         let Some(shuffle) = &mut self.shuffle else { return Ok(()) };
         if let Partitioner::Range(cuts) = &mut shuffle.partitioner {

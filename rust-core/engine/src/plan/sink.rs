@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::document::json::Form;
-use crate::formats::ParquetOptions;
+use crate::formats::{ColumnOptions, Encoding};
 use crate::io::Codec;
 use crate::mongo::WriteOptions;
 
@@ -24,7 +24,8 @@ pub enum FileFormat {
     },
     JsonLines(Form),
     Dump,
-    Parquet(ParquetOptions),
+    /// Parquet or CSV.
+    Columns(ColumnOptions),
     /// What a survey has found in the input, and no records.
     InputSurvey,
     /// The types of the documents, and not the documents.
@@ -37,7 +38,8 @@ impl FileFormat {
             Self::Text | Self::Sequence { .. } | Self::InputSurvey | Self::OutputSurvey => "",
             Self::JsonLines(_) => ".jsonl",
             Self::Dump => ".bson",
-            Self::Parquet(_) => ".parquet",
+            Self::Columns(ColumnOptions { encoding: Encoding::Parquet(_), .. }) => ".parquet",
+            Self::Columns(_) => ".csv",
         }
     }
 }

@@ -6,9 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use super::settings::Settings;
 use crate::Result;
+use crate::columnar::Layout;
+use crate::formats::detect::is_named_parquet;
 use crate::formats::dump::folder::keep_documents;
+use crate::formats::parquet::footer::Footer;
 use crate::formats::{Depth, Dialect, FileSource, TextOptions};
 use crate::io::compression::{is_plain, is_splittable, weight};
+use crate::io::folders::{self, FolderTypes};
 use crate::io::splits::{self, SplitOptions};
 use crate::io::{Chunk, FileBlock, Files, Source};
 use crate::mongo::{self, Endpoints, ReadOptions};
@@ -34,15 +38,52 @@ pub struct Splits {
 
 impl SourcePlan {
     /// For a user's Mapper. A table without a header has the record's fields, in their order.
-    pub fn records(schema: &Schema, split: &Splits, settings: &Settings) -> Self {
+    pub fn records(schema: &Schema, split: &Splits, settings: &Settings) -> Result<Self> {
         if !split.ranges.is_empty() {
-            return Self::Collections(schema.clone(), settings.read_options());
+            return Ok(Self::Collections(schema.clone(), settings.read_options()));
         }
         let options = settings.text_options(schema, Dialect::Table);
-        Self::Files(
-            TextOptions { positions: Some(schema.clone()), ..options },
-            settings.splitting(),
-        )
+        let options = TextOptions {
+            positions: Some(schema.clone()),
+            selection: settings.selection_of_files()?,
+            ..options
+        };
+        let mut plan = Self::Files(options, settings.splitting());
+        plan.type_folders(split);
+        Ok(plan)
+    }
+
+    /// Gives each column of the files' partition folders its type.
+    pub(super) fn type_folders(&mut self, all: &Splits) {
+        if let Self::Files(options, _) = self {
+            let paths = all.chunks.iter().map(|chunk| &chunk.path[..]);
+            let declared = options.given_columns().unwrap_or(&options.table.types);
+            options.folders =
+                FolderTypes::infer(paths, declared, options.selection.filter.as_deref());
+        }
+    }
+
+    /// Leaves out the Parquet files whose partition folders the filter excludes. A column that the files
+    /// have themselves does not count, since its values may differ from the folder's.
+    pub fn prune(&self, pieces: &mut Vec<FileBlock>, files: &Arc<dyn Files>) {
+        let Self::Files(options, _) = self else { return };
+        let Some(filter) = &options.selection.filter else { return };
+        let is_excluded = |path: &str, stored: Option<&Layout>| {
+            let mut columns = folders::columns_of(path);
+            columns.retain(|(name, _)| stored.is_none_or(|layout| layout.field(name).is_none()));
+            is_named_parquet(path) && folders::excludes(filter, &columns)
+        };
+        let Some(first) = pieces
+            .iter()
+            .map(|it| &it.chunk)
+            .find(|it| it.length > 0 && is_excluded(&it.path, None))
+        else {
+            return;
+        };
+        // The job does not need the file, so it may be damaged.
+        let stored =
+            Footer::read(files.clone(), &first.path, false).and_then(|footer| footer.layout()).ok();
+        pieces.retain(|piece| !is_excluded(&piece.chunk.path, stored.as_ref()));
     }
 
     pub fn schema(&self) -> &Schema {

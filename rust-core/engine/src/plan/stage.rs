@@ -7,8 +7,9 @@ use super::sink::{FileFormat, SinkPlan};
 use super::source::SourcePlan;
 use crate::Result;
 use crate::base::OnBadRecord;
+use crate::formats::{ColumnOptions, ColumnSource, Encoding};
 use crate::ops::aggregate::Function;
-use crate::ops::sort::Partitioner;
+use crate::ops::sort::{Limit, Partitioner};
 use crate::row::Order;
 use crate::types::Field;
 
@@ -25,6 +26,11 @@ pub struct Stage {
     /// Nothing if the maps write the output.
     pub(crate) shuffle: Option<Shuffle>,
     pub sink: SinkPlan,
+    /// The columns that make the output's folders, the outermost first.
+    pub(crate) partition: Vec<PartitionColumn>,
+    /// The output's other partitions stay.
+    pub overwrites_partitions: bool,
+    pub fails_if_empty: bool,
     pub on_bad_record: OnBadRecord,
     /// The bytes that a task may hold for aggregating and sorting, if the user has said.
     pub(crate) memory: Option<usize>,
@@ -50,6 +56,8 @@ pub(crate) enum Operator {
     SkipNullKeys,
     /// The output starts with these fields.
     Project(Vec<usize>),
+    /// Rows also have these fields, after the output's columns.
+    Carry(Vec<usize>),
     /// Makes a row of each group, in the order of `by`, and appends a column for each function.
     Aggregate {
         by: Order,
@@ -58,14 +66,25 @@ pub(crate) enum Operator {
     /// Appends a column that is the sum of two earlier ones.
     AddColumns(Field),
     Sort(Order),
+    /// Brings the records of each partition together. Users are promised no order.
+    Cluster(Order),
     /// Orders the groups of each part by the output's columns, and then by their keys.
     Rank(Order),
-    /// Keeps the first rows of each part.
-    Limit(i64),
+    Limit(Limit),
     /// Makes a document's `_id` of this many leading columns.
     IdFromColumns(usize),
     /// Gives a file's record that has no `_id` one that is made of its place in the file.
     IdFromPlace,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct PartitionColumn {
+    /// As its folders have it.
+    pub name: String,
+    /// Its index among the columns of a row.
+    pub column: usize,
+    /// It is a top-level field of the documents, and not derived from one.
+    pub is_field: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -98,7 +117,34 @@ impl Stage {
         self.shuffle.as_ref().is_some_and(|shuffle| shuffle.is_in_map)
     }
 
+    /// How many levels of partition folders its output has.
+    pub fn partition_depth(&self) -> usize {
+        if self.is_survey() { 0 } else { self.partition.len() }
+    }
+
+    /// For Parquet and CSV.
+    pub(crate) fn column_options(&self) -> Option<&ColumnOptions> {
+        if let Some(FileFormat::Columns(options)) = self.sink.format() {
+            Some(options)
+        } else {
+            None
+        }
+    }
+
     pub(crate) fn writes_parquet(&self) -> bool {
-        matches!(self.sink.format(), Some(FileFormat::Parquet(_)))
+        self.column_options().is_some_and(|it| matches!(it.encoding, Encoding::Parquet(_)))
+    }
+
+    /// Whether its shuffle serves only the partitions.
+    pub(crate) fn only_clusters(&self) -> bool {
+        self.operators.iter().any(|operator| matches!(operator, Operator::Cluster(_)))
+    }
+
+    /// The columns of Parquet, if the input has decided them.
+    pub fn inferred_schema(&self) -> Option<String> {
+        let options = self
+            .column_options()
+            .filter(|it| self.writes_parquet() && it.source != ColumnSource::User);
+        options.map(|it| it.columns.to_string())
     }
 }

@@ -46,6 +46,26 @@ pub fn hash(key: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(key)
 }
 
+/// Ends a key whose first `length` bytes are those of a group, so that [`split_group`] can find them.
+#[inline(always)]
+pub fn end_grouped(length: usize, out: &mut Vec<u8>) {
+    if length >= 0xff {
+        out.extend((length as u32).to_le_bytes());
+    }
+    out.push(length.min(0xff) as u8);
+}
+
+/// The group of such a key, and the rest of what was written before its end.
+#[inline(always)]
+pub fn split_group(key: &[u8]) -> (&[u8], &[u8]) {
+    let (whole, length) = match *key {
+        [ref whole @ .., a, b, c, d, 0xff] => (whole, u32::from_le_bytes([a, b, c, d]) as usize),
+        [ref whole @ .., length] => (whole, length.into()),
+        [] => (key, 0),
+    };
+    whole.split_at(length.min(whole.len()))
+}
+
 impl Column {
     pub fn ascending(kind: Kind) -> Self {
         Self { field: 0, kind, marked: true, descending: false, nulls_last: false, nan_last: false }
@@ -57,6 +77,7 @@ impl Column {
         let ascending = match (a, b) {
             (Value::Int(a), Value::Int(b)) => a.cmp(&b),
             (Value::Str(a), Value::Str(b)) if self.kind != Kind::String => a.cmp(b),
+            (Value::Bson(x), Value::Bson(y)) if !(a.is_nan() || b.is_nan()) => order::compare(x, y),
             _ => return self.compare_keys(a, b),
         };
         if self.descending { ascending.reverse() } else { ascending }

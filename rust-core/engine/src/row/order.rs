@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::key::Column;
 use crate::Result;
 use crate::base::error::refuse;
-use crate::types::{Schema, Value};
+use crate::types::{Field, Schema, Value};
 
 /// A list of fields, each ascending or descending.
 #[derive(Debug, Default, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,8 +18,8 @@ pub fn name_in(item: &str) -> &str {
     item.split(':').next().unwrap_or_default().trim()
 }
 
-fn column(item: &str, schema: &Schema) -> Result<Column> {
-    let index = schema.index(name_in(item))?;
+/// The column for one item of an order, whose field is the one at this index.
+fn column(item: &str, index: usize, field: &Field) -> Result<Column> {
     let (mut descending, mut nulls_last, mut nan_last) = (false, None, None);
     for word in item.split(':').skip(1) {
         match &word.trim().to_ascii_lowercase()[..] {
@@ -33,7 +33,6 @@ fn column(item: &str, schema: &Schema) -> Result<Column> {
             }
         }
     }
-    let field = &schema.fields()[index];
     Ok(Column {
         field: index,
         kind: field.kind,
@@ -48,9 +47,18 @@ impl Order {
     /// Reads a list such as `total:desc:nulls-first, phone`. Unless a field says otherwise, null is
     /// its least value and NaN the next.
     pub fn parse(text: &str, schema: &Schema) -> Result<Self> {
-        Ok(Self {
-            columns: text.split(',').map(|item| column(item, schema)).collect::<Result<_>>()?,
-        })
+        let mut order = Self::default();
+        for item in text.split(',') {
+            let index = schema.index(name_in(item))?;
+            order.push(item, index, &schema.fields()[index])?;
+        }
+        Ok(order)
+    }
+
+    /// Appends the field at this index, in the direction that the item gives.
+    pub(crate) fn push(&mut self, item: &str, index: usize, field: &Field) -> Result<()> {
+        self.columns.push(column(item, index, field)?);
+        Ok(())
     }
 
     /// The start of this order, which must have these fields.
@@ -66,6 +74,20 @@ impl Order {
 
     pub(crate) fn columns(&self) -> &[Column] {
         &self.columns
+    }
+
+    /// Writes the key, and returns how many bytes of it the first columns have.
+    pub(crate) fn write_grouped(
+        &self,
+        values: &[Value],
+        columns: usize,
+        out: &mut Vec<u8>,
+    ) -> usize {
+        let ((group, rest), start) = (self.columns.split_at(columns), out.len());
+        group.iter().for_each(|column| column.write(values[column.field], out));
+        let length = out.len() - start;
+        rest.iter().for_each(|column| column.write(values[column.field], out));
+        length
     }
 
     #[inline(always)]

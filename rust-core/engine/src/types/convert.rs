@@ -23,6 +23,8 @@ pub enum Cell<'a> {
     Owned(Kind, Vec<u8>),
     /// A value that was built anew for a logical type.
     Built(Box<RawBson>),
+    /// Text that needs no allocation, and its length.
+    Short([u8; 13], u8),
 }
 
 impl Cell<'_> {
@@ -32,6 +34,7 @@ impl Cell<'_> {
             Self::Plain(value) => *value,
             Self::Owned(kind, bytes) => kind.of_bytes(bytes).unwrap_or(Value::Null),
             Self::Built(value) => Value::Bson(value.as_raw_bson_ref()),
+            Self::Short(text, length) => Value::Str(&text[..usize::from(*length)]),
         }
     }
 
@@ -60,6 +63,7 @@ impl Field {
                 let text = scalar_text(value).filter(|_| matches!(kind, Kind::String | Kind::Text));
                 text.map(|text| Cell::Owned(*kind, text.into_bytes())).ok_or(error)
             }),
+            Type::Bucket(bucket) => bucket.of(value),
             logical => conform(logical, value).map(|built| match built {
                 RawBson::Null => Cell::Plain(Value::Null),
                 built => Cell::Built(built.into()),
@@ -247,7 +251,7 @@ fn convert_other(kind: Kind, truncate: bool, value: Bson<'_>) -> Result<Value<'_
         _ if kind.holds(value) => Value::Bson(value),
         (Kind::Date, Bson::String(text))
             if let Some(date) = date::parse_unambiguous(text.as_bytes())
-                && !date.is_finer =>
+                && (truncate || !date.is_finer) =>
         {
             Value::Bson(DateTime::from_millis(date.millis).into())
         }

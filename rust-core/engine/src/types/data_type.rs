@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bucket::Bucket;
 use super::kind::Kind;
 use super::schema::Field;
 
@@ -22,6 +23,8 @@ pub enum Type {
     Struct(Vec<Field>),
     /// What a sample infers if it has only nulls. No schema can name it, and Parquet has it as a string.
     Null,
+    /// A time, read as its year, month, day or hour. Only a job's source has such a field.
+    Bucket(Bucket),
 }
 
 impl Type {
@@ -36,6 +39,7 @@ impl Type {
             Self::Plain(kind) => *kind,
             Self::Decimal { .. } => Kind::Decimal,
             Self::Struct(_) => Kind::Bson,
+            Self::Bucket(bucket) => bucket.kind(),
             Self::Uuid | Self::List(_) | Self::Null => Kind::Any,
         }
     }

@@ -1,5 +1,7 @@
 //! Exact decimal numbers, for sums.
 
+use std::cmp::Ordering;
+
 use bson::Decimal128;
 
 const BIAS: i32 = 6176;
@@ -115,8 +117,23 @@ impl Decimal {
         self
     }
 
+    /// For a number of up to 15 digits and places: the nearest double, and on which side of that it lies.
+    #[inline]
+    pub fn nearest_double(self) -> Option<(f64, Ordering)> {
+        if self.coefficient.unsigned_abs() >= 1 << 53 || !(-15..=0).contains(&self.exponent) {
+            return None;
+        }
+        // Both are exact as doubles, so the quotient is rounded once, and so is its remainder.
+        let (digits, scale) =
+            (self.coefficient as i64 as f64, 10_i64.pow(self.exponent.unsigned_abs()) as f64);
+        let nearest = digits / scale;
+        Some((nearest, (-nearest).mul_add(scale, digits).partial_cmp(&0.0)?))
+    }
+
     pub fn to_double(self) -> f64 {
-        format!("{}e{}", self.coefficient, self.exponent).parse().unwrap_or(f64::NAN)
+        let parsed =
+            || format!("{}e{}", self.coefficient, self.exponent).parse().unwrap_or(f64::NAN);
+        self.nearest_double().map_or_else(parsed, |(nearest, _)| nearest)
     }
 }
 

@@ -100,12 +100,13 @@ impl<'a> Parser<'a> {
     fn field(
         &mut self,
         name: &str,
+        is_quoted: bool,
         earlier: &HashMap<String, usize>,
         depth: usize,
     ) -> Result<Field> {
         if !self.accept(':') {
             return refuse("write it as name:type");
-        } else if name.is_empty() || earlier.contains_key(name) {
+        } else if (name.is_empty() && !is_quoted) || earlier.contains_key(name) {
             return refuse("each field needs a name of its own");
         }
         let mut field = Field::typed(name, self.data_type(depth)?);
@@ -131,8 +132,8 @@ impl<'a> Parser<'a> {
     fn fields(&mut self, depth: usize) -> Result<Vec<Field>> {
         let (mut fields, mut places) = (Vec::new(), HashMap::new());
         while fields.is_empty() || self.accept(',') {
-            let name = self.name();
-            let field = self.field(&name, &places, depth);
+            let (is_quoted, name) = (self.0.trim_start().starts_with('"'), self.name());
+            let field = self.field(&name, is_quoted, &places, depth);
             fields.push(field.map_err(|error| error.at(format_args!("schema field {name:?}")))?);
             places.insert(name, fields.len() - 1);
         }
@@ -159,8 +160,10 @@ pub(crate) fn quote_name(name: &str) -> String {
 }
 
 fn write_fields(fields: &[Field], out: &mut fmt::Formatter) -> fmt::Result {
-    fields.iter().enumerate().try_for_each(|(index, Field { name, data_type, .. })| {
-        write!(out, "{}{}:{data_type}", if index > 0 { ", " } else { "" }, quote_name(name))
+    fields.iter().enumerate().try_for_each(|(index, Field { name, data_type, optional, .. })| {
+        write!(out, "{}{}:", if index > 0 { ", " } else { "" }, quote_name(name))?;
+        data_type.fmt(out)?;
+        out.write_str(if out.alternate() && *optional { "?" } else { "" })
     })
 }
 
@@ -172,15 +175,20 @@ impl Display for Type {
             Self::Decimal { precision, scale } => write!(out, "decimal({precision},{scale})"),
             Self::Null => out.write_str("string"),
             Self::Uuid => out.write_str("uuid"),
-            Self::List(item) => write!(out, "list<{item}>"),
+            Self::Bucket(bucket) => out.write_str(bucket.kind().name()),
+            Self::List(item) => {
+                out.write_str("list<").and_then(|()| item.fmt(out))?;
+                out.write_str(">")
+            }
             Self::Struct(fields) => {
-                write!(out, "struct<{}>", fmt::from_fn(|out| write_fields(fields, out)))
+                out.write_str("struct<").and_then(|()| write_fields(fields, out))?;
+                out.write_str(">")
             }
         }
     }
 }
 
-/// The names and the types, as the columns of a table.
+/// The names and the types, as the columns of a table. With `{:#}`, optional fields have their `?`.
 impl Display for Schema {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write_fields(self.fields(), out)

@@ -86,6 +86,20 @@ impl Value<'_> {
     }
 }
 
+impl<'a> Value<'a> {
+    /// As a document holds it, for a field of this kind whose strings are in UTF-8.
+    #[inline]
+    pub(crate) fn to_bson(self, kind: Kind) -> Bson<'a> {
+        match self {
+            Self::Null => Bson::Null,
+            Self::Int(number) if kind == Kind::Int => Bson::Int32(number as i32),
+            Self::Int(number) => Bson::Int64(number),
+            Self::Str(text) => Bson::String(text.utf8_chunks().next().map_or("", |it| it.valid())),
+            Self::Bson(value) => value,
+        }
+    }
+}
+
 pub(crate) const EMPTY_DOCUMENT: [u8; 5] = [5, 0, 0, 0, 0];
 
 impl Kind {

@@ -1,5 +1,6 @@
 //! The types of fields, their values, and the conversions between them.
 
+pub(crate) mod bucket;
 pub(crate) mod convert;
 pub(crate) mod data_type;
 pub(crate) mod date;
@@ -10,6 +11,7 @@ pub(crate) mod number;
 pub(crate) mod numeral;
 pub(crate) mod schema;
 
+pub(crate) use bucket::{Bucket, Unit, Zone};
 pub(crate) use convert::Cell;
 pub(crate) use data_type::Type;
 pub(crate) use date::{DateFormat, DateOrder};

@@ -62,15 +62,23 @@ impl Digits {
         })
     }
 
+    /// The digits of a decimal that is not zero.
+    pub fn of(Decimal { coefficient, exponent }: Decimal) -> Self {
+        let mut buffer = itoa::Buffer::new();
+        let all = buffer.format(coefficient.unsigned_abs());
+        let digits = all.trim_end_matches('0').bytes().collect();
+        Self { negative: coefficient < 0, digits, point: all.len() as i32 + exponent }
+    }
+
     /// How many digits it needs before the point, and how many after it.
     pub fn places(&self) -> (i32, i32) {
         (self.point.max(0), (self.digits.len() as i32 - self.point).max(0))
     }
 
     /// Bytes that order as the numbers do.
-    pub fn key(&self) -> Vec<u8> {
+    pub fn key(&self) -> SmallVec<u8, 48> {
         if self.digits.is_empty() {
-            return vec![0x80];
+            return [0x80].into_iter().collect();
         }
         let bytes = [0xff]
             .into_iter()

@@ -27,7 +27,7 @@ pub struct Field {
     /// The physical type of `data_type`, which hot loops read.
     pub kind: Kind,
     pub optional: bool,
-    /// A number's fraction is dropped, and does not make the record bad.
+    /// A number's fraction, or a date's digits below a millisecond, are dropped and make no bad record.
     pub(crate) truncate: bool,
     /// A missing value becomes zero or the empty string.
     pub(crate) or_blank: bool,
@@ -63,6 +63,21 @@ impl Field {
         match casts {
             [] => Self::whole(kind),
             _ => Self { data_type: Type::Struct(casts.into()), ..Self::whole(kind) },
+        }
+    }
+
+    /// The column that it makes in a job's output.
+    pub(crate) fn column(&self) -> Self {
+        match &self.data_type {
+            Type::Bucket(bucket) => Self::new(&bucket.unit.column(&self.name), self.kind),
+            _ => self.clone(),
+        }
+    }
+
+    /// For a bucket of dates that have no time, and so lie in the same day in every zone.
+    pub(crate) fn ignore_zone(&mut self) {
+        if let Type::Bucket(bucket) = &mut self.data_type {
+            bucket.zone = None;
         }
     }
 
@@ -137,6 +152,11 @@ impl Schema {
 
     pub fn fields(&self) -> &[Field] {
         &self.fields
+    }
+
+    /// The columns that its fields make in a job's output.
+    pub(crate) fn columns(&self) -> Self {
+        Self::of(self.fields.iter().map(Field::column).collect())
     }
 
     /// Whether a field holds each record whole.

@@ -136,6 +136,25 @@ impl CellParser {
         }
     }
 
+    #[must_use]
+    pub fn with_days_as_dates(self) -> Self {
+        let common = if self.common == Common::DayAsText { Common::None } else { self.common };
+        Self { days_as_text: false, common, ..self }
+    }
+
+    /// The kind that all its values have, once that is known.
+    pub fn value_kind(&self) -> Option<Kind> {
+        Some(match &self.reading {
+            Reading::Empty => return None,
+            Reading::Text => Kind::Text,
+            Reading::Int | Reading::Long => Kind::Long,
+            Reading::Decimal => Kind::Decimal,
+            Reading::Double => Kind::Double,
+            Reading::Day | Reading::Time => Kind::Date,
+            Reading::Declared(data_type) => data_type.kind(),
+        })
+    }
+
     /// The kind of its values in a document.
     pub fn kind(&self) -> Kind {
         match &self.reading {
@@ -209,7 +228,8 @@ impl CellParser {
     }
 
     fn declared<'a>(&self, field: &Field, text: &'a [u8]) -> Result<Cell<'a>> {
-        if field.kind.is_number() {
+        let bucket = if let Type::Bucket(bucket) = &field.data_type { Some(bucket) } else { None };
+        if field.kind.is_number() && bucket.is_none() {
             let cell = parse_declared(field, &self.with_point(text)?)
                 .map(|cell| cell.into_owned(field.kind));
             let has_word = || !text.iter().any(u8::is_ascii_digit);
@@ -220,7 +240,10 @@ impl CellParser {
                 false => why,
             });
         }
-        if field.kind != Kind::Date {
+        let is_id = || text.len() == 24 && text.iter().all(u8::is_ascii_hexdigit);
+        if let Some(bucket) = bucket.filter(|_| is_id()) {
+            return bucket.of(bson::oid::ObjectId::parse_str(utf8(text)?)?.into());
+        } else if field.kind != Kind::Date && bucket.is_none() {
             return parse_declared(field, text);
         }
         let date = self.date(text).ok_or_else(|| {
@@ -235,7 +258,8 @@ impl CellParser {
                 ),
             }
         })?;
-        Ok(Cell::Plain(Value::Bson(DateTime::from_millis(date.millis).into())))
+        let instant = || Ok(Cell::Plain(Value::Bson(DateTime::from_millis(date.millis).into())));
+        bucket.map_or_else(instant, |bucket| bucket.of_spelled(date))
     }
 
     fn inferred_number(&self, text: &[u8]) -> Option<Value<'static>> {

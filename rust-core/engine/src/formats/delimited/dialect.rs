@@ -91,7 +91,12 @@ impl Candidate {
         let escape = options.escape.and_then(|sign| sign.byte).filter(|&it| Some(it) != quote);
         let syntax = Syntax { separator: separator.into(), quote, escape, trims: true };
         let may_have_bare_quotes = options.quote.is_none() && matches!(separator, b"\t" | b"\x01");
-        let mut shape = RowShape { syntax, width: None, may_have_bare_quotes };
+        let mut shape = RowShape {
+            syntax,
+            width: None,
+            may_have_bare_quotes,
+            longest_quote: super::records::LONGEST_QUOTE,
+        };
         if options.escape.is_none()
             && quote.is_some_and(|quote| memchr::memmem::find(head, &[b'\\', quote]).is_some())
         {

@@ -45,7 +45,7 @@ impl FileLayout<'_> {
 
     /// The type that the file's receipt has for a column.
     pub fn recorded(&self, column: usize) -> Option<Type> {
-        let recorded = &self.written?.columns.fields()[column].data_type;
+        let recorded = &self.written?.columns.fields().get(column)?.data_type;
         Some(match recorded {
             Type::Plain(Kind::String) => Type::Plain(Kind::Text),
             _ => recorded.clone(),

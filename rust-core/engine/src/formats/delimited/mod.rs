@@ -8,6 +8,7 @@ mod layout;
 pub(crate) mod options;
 pub(crate) mod reader;
 pub(crate) mod records;
+mod row_filter;
 pub(crate) mod sniff;
 mod sparse;
 pub(crate) mod survey;

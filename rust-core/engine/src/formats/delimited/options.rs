@@ -31,6 +31,9 @@ pub struct TableOptions {
     pub consumer: Consumer,
     /// The types of the other columns. Without them, those columns are text.
     pub inferred: Option<InferredTypes>,
+    /// The names and the cells that one file's partition folders add to its rows.
+    #[serde(skip)]
+    pub folder_columns: Vec<(String, String)>,
     /// If it is set, rows go to this survey and make no records.
     #[serde(skip)]
     pub surveying: Option<Arc<Surveying>>,

@@ -10,6 +10,7 @@ use super::cells::CellParser;
 use super::column_stats::Notation;
 use super::layout::{Columns, FileLayout};
 use super::records::RowShape;
+use super::row_filter::RowFilter;
 use super::survey::Surveying;
 use super::syntax::Syntax;
 use super::totals;
@@ -43,6 +44,9 @@ pub struct TableParser {
     /// The parser of each field, with its column. The whole row and an absent field have none.
     fields: Vec<(CellParser, Option<usize>)>,
     purpose: Purpose,
+    filter: Option<RowFilter>,
+    /// The cells that follow the file's own in each row.
+    folder_cells: Vec<String>,
     /// How many leading columns are read.
     needed: usize,
     /// The columns of the fields, in ascending order.
@@ -83,6 +87,7 @@ impl Purpose {
             }
             let mut used: Vec<_> =
                 if root.is_some() { (0..names.len()).collect() } else { used.collect() };
+            used.sort_unstable();
             used.dedup();
             let pairs = used.into_iter().map(|column| (column, places[column])).collect();
             return Ok(Self::Survey(surveying.clone(), columns.notation.clone(), pairs));
@@ -113,8 +118,14 @@ impl Purpose {
 }
 
 impl TableParser {
-    pub(super) fn new(layout: FileLayout, options: &TextOptions) -> Result<Self> {
-        let (table, written) = (&options.table, layout.written);
+    pub(super) fn new(mut layout: FileLayout, options: &TextOptions) -> Result<Self> {
+        let (table, written, width) = (&options.table, layout.written, layout.names.len());
+        let is_new = |(name, _): &&(String, String)| {
+            !layout.names.iter().any(|own| own.eq_ignore_ascii_case(name))
+        };
+        let (more, folder_cells): (Vec<_>, _) =
+            table.folder_columns.iter().filter(is_new).cloned().unzip();
+        layout.names.extend(more);
         let is_verbatim = layout.is_verbatim();
         let columns = Columns::new(&layout, options);
         let field = |field: &Field| {
@@ -126,8 +137,15 @@ impl TableParser {
         };
         let fields: Vec<_> =
             options.table_schema().fields().iter().map(field).collect::<Result<_>>()?;
-        let used = || fields.iter().filter_map(|&(_, column)| column);
-        let (purpose, width) = (Purpose::of(&columns, used())?, layout.names.len());
+        let filter =
+            options.selection.filter.as_ref().map(|it| RowFilter::new(it, &columns)).transpose()?;
+        let used = || {
+            fields
+                .iter()
+                .filter_map(|&(_, column)| column)
+                .chain(filter.iter().flat_map(RowFilter::columns))
+        };
+        let purpose = Purpose::of(&columns, used())?;
         let needed = match &purpose {
             Purpose::Fields | Purpose::Line(..) => used().max().map_or(0, |last| last + 1),
             Purpose::Survey(.., pairs) => {
@@ -142,7 +160,11 @@ impl TableParser {
                     .is_some_and(|it| matches!(it, Type::List(_)) || it.kind() == Kind::Bson)
         };
         Ok(Self {
-            used: used().collect::<BTreeSet<_>>().into_iter().collect(),
+            used: used()
+                .filter(|&column| column < width)
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect(),
             json_columns: (0..width).filter(is_json).collect(),
             may_end_in_totals: layout.may_end_in_totals && !table.keeps_total_row,
             nulls: table.nulls.clone(),
@@ -155,7 +177,9 @@ impl TableParser {
             width,
             fields,
             purpose,
-            needed,
+            filter,
+            folder_cells,
+            needed: needed.min(width),
         })
     }
 
@@ -228,15 +252,15 @@ impl TableParser {
         line: &[u8],
         whole: &mut Vec<u8>,
         take: impl FnOnce(&[Value]) -> Result<()>,
-    ) -> Result<Result<()>> {
+    ) -> Result<LineOutcome> {
         // Fast path: check the width by counting delimiters, and split only the columns needed.
         let syntax = &self.shape.syntax;
         let plain =
             syntax.plain_separator(line).filter(|&it| fast::count(line, it) + 1 == self.width);
         let as_written = match &self.purpose {
-            Purpose::Line(_, order) => {
-                plain.filter(|&it| order.is_sorted() && self.is_as_written(line, it))
-            }
+            Purpose::Line(_, order) => plain.filter(|&it| {
+                order.is_sorted() && self.folder_cells.is_empty() && self.is_as_written(line, it)
+            }),
             _ => None,
         };
         let (mut contents, mut row) = (SmallVec::new(), Row::new());
@@ -259,6 +283,14 @@ impl TableParser {
             }
             row.extend(contents.iter().map(|content| content.as_deref()));
         }
+        if !self.folder_cells.is_empty() {
+            row.resize(self.width, None);
+            row.extend(
+                self.folder_cells
+                    .iter()
+                    .map(|cell| Some(cell.as_bytes()).filter(|it| !it.is_empty())),
+            );
+        }
 
         if let Purpose::Survey(surveying, notation, pairs) = &self.purpose {
             let mut survey = surveying.lock();
@@ -268,7 +300,12 @@ impl TableParser {
                     survey.columns[place].add(text, notation);
                 }
             }
-            return Ok(Ok(()));
+            return Ok(LineOutcome::Taken(Ok(())));
+        }
+        if let Some(filter) = &self.filter
+            && !filter.matches(&row)?
+        {
+            return Ok(LineOutcome::PassedOver);
         }
         // A `Cell` may own memory, so it is slower to move than a `Value`. Common values bypass it.
         let mut others: SmallVec<(usize, Cell), 8> = SmallVec::new();
@@ -307,7 +344,7 @@ impl TableParser {
         for ((parser, _), value) in self.fields.iter().zip(&mut values) {
             *value = parser.field.accept(*value)?;
         }
-        Ok(take(&values))
+        Ok(LineOutcome::Taken(take(&values)))
     }
 }
 
@@ -321,7 +358,7 @@ impl Parser for TableParser {
         if (!self.is_job_output && self.shape.syntax.is_blank(line.text))
             || self.header.as_deref() == Some(line.text.strip_prefix(BOM).unwrap_or(line.text))
         {
-            return LineOutcome::Header;
+            return LineOutcome::PassedOver;
         }
         if let Some((_, fault)) = self.refused.as_ref().filter(|(offset, _)| *offset == line.offset)
         {
@@ -334,9 +371,7 @@ impl Parser for TableParser {
             return LineOutcome::Bad(totals);
         }
         let mut whole = std::mem::take(&mut self.line);
-        let outcome = self
-            .decode(line.text, &mut whole, take)
-            .map_or_else(LineOutcome::Bad, LineOutcome::Taken);
+        let outcome = self.decode(line.text, &mut whole, take).unwrap_or_else(LineOutcome::Bad);
         self.line = whole;
         outcome
     }

@@ -19,6 +19,8 @@ pub struct RowShape {
     /// A line that has all its cells without quoting is read so if its quotes are faulty. Most
     /// programs that separate by tabs quote nothing.
     pub may_have_bare_quotes: bool,
+    /// See [`LONGEST_QUOTE`].
+    pub longest_quote: usize,
 }
 
 enum Extent {
@@ -51,10 +53,15 @@ impl RowShape {
 
     /// The row that `text` starts with, whose first line ends inside quotes.
     fn extent(&self, text: &[u8], is_all: bool) -> Extent {
-        let (is_all, text) =
-            (is_all && text.len() <= LONGEST_QUOTE, &text[..text.len().min(LONGEST_QUOTE)]);
-        let open_end =
-            if is_all || text.len() == LONGEST_QUOTE { Extent::FirstLine } else { Extent::Unknown };
+        let (is_all, text) = (
+            is_all && text.len() <= self.longest_quote,
+            &text[..text.len().min(self.longest_quote)],
+        );
+        let open_end = if is_all || text.len() == self.longest_quote {
+            Extent::FirstLine
+        } else {
+            Extent::Unknown
+        };
         let (mut cells, mut count) = (self.syntax.cells(text), 0);
         for cell in &mut cells {
             count += 1;

@@ -255,6 +255,7 @@ impl TableParser {
             syntax: Syntax::of_job_output(),
             width: Some(own.len()),
             may_have_bare_quotes: false,
+            longest_quote: super::records::LONGEST_QUOTE,
         };
         let layout =
             FileLayout::new(shape, fields.iter().map(|field| field.name.clone()).collect());

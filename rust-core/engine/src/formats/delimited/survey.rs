@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use bson::RawBsonRef as Bson;
 use serde::{Deserialize, Serialize};
 
 use super::cells::ColumnType;
 use super::column_stats::{ColumnStats, Usage};
 use super::options::Consumer;
+use crate::document::order::rank;
 use crate::formats::TextOptions;
 use crate::io::TableFacts;
 use crate::types::{Kind, ROOT, Schema};
@@ -81,7 +83,7 @@ impl TableSurvey {
     /// The types of the columns that the job reads. It fails if one is ambiguous.
     pub fn resolve(&self, options: &TextOptions, is_exact: bool) -> Result<InferredTypes> {
         let (table, mut usages) = (&options.table, BTreeMap::<_, Usage>::new());
-        let has_documents = options.schema.field(ROOT).is_some_and(|root| root.kind == Kind::Bson);
+        let has_documents = options.makes_documents();
         for column in self.columns.iter().filter(|_| has_documents) {
             let is_untyped = options
                 .declared(&column.name)
@@ -101,6 +103,14 @@ impl TableSurvey {
             usage.is_untyped |= field.kind == Kind::Any && field.data_type.is_dynamic();
             usage.is_compared |= table.compared.contains(&field.name);
             usage.like_mongoimport &= !usage.is_compared;
+        }
+        for field in options.tested_columns() {
+            let mut operands =
+                options.selection.filter.iter().flat_map(|it| it.operands(&field.name));
+            let usage = usages.entry(field.name.to_lowercase()).or_default();
+            usage.is_untyped |= field.data_type.is_dynamic();
+            usage.is_compared |=
+                operands.any(|it| matches!(it, Bson::DateTime(_)) || rank(it) == rank(0.into()));
         }
         let mut columns = BTreeMap::new();
         for (key, usage) in usages {

@@ -22,6 +22,7 @@ pub struct Syntax {
 pub struct RawCell<'a> {
     pub text: &'a [u8],
     has_escapes: bool,
+    pub is_quoted: bool,
 }
 
 /// Why a row cannot be split. Each has the row's text from the faulty cell on.
@@ -177,7 +178,9 @@ impl<'a> Cells<'a, '_> {
         }
         self.rest = &cell[at + 1..];
         let text = &cell[1..at];
-        self.end_cell().then_some(RawCell { text, has_escapes }).ok_or(Fault::StrayQuote(cell))
+        self.end_cell()
+            .then_some(RawCell { text, has_escapes, is_quoted: true })
+            .ok_or(Fault::StrayQuote(cell))
     }
 
     #[inline(always)]
@@ -204,7 +207,7 @@ impl<'a> Cells<'a, '_> {
         self.end_cell();
         let keeps_spaces = !trims || (has_escapes && cell[..at].ends_with(&[stops[1], b' ']));
         let text = if keeps_spaces { &cell[..at] } else { without_trailing_spaces(&cell[..at]) };
-        Ok(RawCell { text, has_escapes })
+        Ok(RawCell { text, has_escapes, is_quoted: false })
     }
 }
 

@@ -18,6 +18,12 @@ pub fn is_metadata(path: &str) -> bool {
     name.ends_with(".metadata.json") || name == "prelude.json"
 }
 
+/// The file beside a dump's documents that describes their collection.
+pub fn metadata_of(path: &str) -> Option<String> {
+    let (plain, gzip) = path.strip_suffix(".gz").map_or((path, ""), |plain| (plain, ".gz"));
+    Some(format!("{}.metadata.json{gzip}", plain.strip_suffix(".bson")?))
+}
+
 /// Pairs `_x.bson` with `_x.metadata.json`, in either direction. Hadoop hides names that start with
 /// `_`, but a collection may have one, so such a file is read if its companion exists.
 pub fn companion(name: &str) -> Option<String> {

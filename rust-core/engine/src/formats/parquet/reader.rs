@@ -1,118 +1,115 @@
-//! The rows of a Parquet file, as documents.
+//! Decodes some columns of a row group, a batch at a time.
 
-use std::cell::Cell;
-use std::io::BufReader;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Once};
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::Arc;
 
-use arrow_array::{Array, StructArray};
-use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
+use arrow_array::{ArrayRef, StructArray};
 use bson::RawDocument;
-use bytes::Bytes;
-use parquet::arrow::arrow_reader::{
-    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
-};
-use parquet::basic::{ConvertedType, Type};
-use parquet::file::reader::{ChunkReader, Length};
-use parquet::schema::types::ColumnDescPtr;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 
-use crate::columnar::document_at;
-use crate::io::{Chunk, Files, Input};
+use super::bytes::FileBytes;
+use super::footer::Footer;
+use crate::columnar::{Column, Layout, Precision};
+use crate::io::Files;
+use crate::io::folders::FolderTypes;
 use crate::{Error, Result};
 
-/// Few, because a row may have megabytes.
-const BATCH_ROWS: usize = 64;
+/// About how many bytes a batch has, unless a single row has more.
+const BATCH_BYTES: i64 = 2 << 20;
+const BATCH_ROWS: i64 = 4096;
 
-struct File(Arc<dyn Files>, Chunk);
+/// The memory for the compressed bytes of all columns.
+const READ_AHEAD: u64 = 8 << 20;
 
-impl Length for File {
-    fn len(&self) -> u64 {
-        self.1.length
-    }
+pub struct Batches {
+    bytes: FileBytes,
+    reader: ParquetRecordBatchReader,
 }
 
-impl ChunkReader for File {
-    type T = BufReader<Input>;
-
-    fn get_read(&self, start: u64) -> parquet::errors::Result<Self::T> {
-        Ok(BufReader::new(self.0.open(&self.1.path, start)?))
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> parquet::errors::Result<Bytes> {
-        let mut bytes = vec![0; length.min(self.len() as usize)];
-        self.0.read_at(&self.1.path, start, &mut bytes)?;
-        Ok(bytes.into())
-    }
-}
-
-thread_local!(static READING: Cell<bool> = const { Cell::new(false) });
-
-/// The crate panics at some damaged pages. That becomes an error, and prints nothing.
-fn checked<T, E: std::fmt::Display>(read: impl FnOnce() -> Result<T, E>) -> Result<T> {
-    let corrupt = "the Parquet file is cut short or corrupt";
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !READING.get() {
-                usual(panic)
+impl Batches {
+    /// Reads these leaves, in all rows of the group or only in some.
+    pub fn new(
+        footer: &Footer,
+        group: usize,
+        leaves: &BTreeSet<usize>,
+        rows: Option<Range<usize>>,
+    ) -> Result<Self> {
+        let (bytes, metadata) = (footer.bytes.clone(), footer.metadata.clone());
+        let reader = bytes.checked(|| {
+            let own = footer.metadata.metadata().row_group(group);
+            let chunks = || leaves.iter().map(|&leaf| own.column(leaf));
+            let extents = chunks()
+                .map(|chunk| chunk.byte_range())
+                .map(|(start, length)| start..start + length);
+            bytes.expect(extents, if rows.is_some() { 0 } else { READ_AHEAD });
+            let size: i64 =
+                chunks().map(|chunk| chunk.uncompressed_size() + 16 * chunk.num_values()).sum();
+            let batch = (BATCH_BYTES / (size / own.num_rows().max(1)).max(1)).clamp(1, BATCH_ROWS);
+            let mask = ProjectionMask::leaves(metadata.parquet_schema(), leaves.iter().copied());
+            let builder =
+                ParquetRecordBatchReaderBuilder::new_with_metadata(bytes.clone(), metadata)
+                    .with_row_groups(vec![group])
+                    .with_projection(mask)
+                    .with_batch_size(batch as usize);
+            match rows {
+                Some(rows) => builder.with_offset(rows.start).with_limit(rows.len()).build(),
+                None => builder.build(),
             }
-        }));
-    });
-    READING.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(read));
-    READING.set(false);
-    outcome
-        .map_err(|_| Error::Data(corrupt.into()))?
-        .map_err(|why| Error::Data(format!("{corrupt}: {why}")))
+        })?;
+        Ok(Self { bytes, reader })
+    }
+
+    /// The next rows as a struct, and their number.
+    pub fn next(&mut self, layout: &Layout) -> Result<Option<(Column, usize)>> {
+        Ok(self.bytes.checked(|| self.reader.next().transpose())?.map(|batch| {
+            let count = batch.num_rows();
+            (Column::new(layout, &(Arc::new(StructArray::from(batch)) as ArrayRef)), count)
+        }))
+    }
 }
 
-/// Reads an enum as a string, and an INT96 in microseconds, since nanoseconds wrap around after 2262.
-fn retyped(field: &FieldRef, leaves: &mut std::slice::Iter<ColumnDescPtr>) -> FieldRef {
-    let data_type = match field.data_type() {
-        DataType::Struct(fields) => {
-            DataType::Struct(fields.iter().map(|each| retyped(each, leaves)).collect())
-        }
-        DataType::List(item) => DataType::List(retyped(item, leaves)),
-        DataType::Map(entries, sorted) => DataType::Map(retyped(entries, leaves), *sorted),
-        other => match leaves.next().map(|leaf| (leaf.physical_type(), leaf.converted_type())) {
-            Some((Type::INT96, _)) => DataType::Timestamp(TimeUnit::Microsecond, None),
-            Some((_, ConvertedType::ENUM)) => DataType::Utf8,
-            _ => other.clone(),
-        },
-    };
-    field.as_ref().clone().with_data_type(data_type).into()
+/// A file's rows, as any reader of Parquet sees them.
+pub struct ParquetReader {
+    footer: Footer,
+    folders: Vec<Column>,
 }
-
-pub struct ParquetReader(ParquetRecordBatchReaderBuilder<File>);
 
 impl ParquetReader {
-    /// The chunk must be a whole file.
-    pub fn open(files: Arc<dyn Files>, chunk: Chunk) -> Result<Self> {
-        // Without the writer's own Arrow schema, each Parquet type has one Arrow type.
-        let (file, options) =
-            (File(files, chunk), ArrowReaderOptions::new().with_skip_arrow_metadata(true));
-        let found = checked(|| ArrowReaderMetadata::load(&file, options.clone()))?;
-        let mut leaves = found.parquet_schema().columns().iter();
-        let fields: Vec<_> =
-            found.schema().fields().iter().map(|field| retyped(field, &mut leaves)).collect();
-        let options = options.with_schema(Schema::new(fields).into());
-        let metadata = checked(|| ArrowReaderMetadata::try_new(found.metadata().clone(), options))?;
-        Ok(Self(ParquetRecordBatchReaderBuilder::new_with_metadata(file, metadata)))
+    pub fn open(files: Arc<dyn Files>, path: &str) -> Result<Self> {
+        Ok(Self { footer: Footer::read(files, path, false)?, folders: Vec::new() })
+    }
+
+    /// Adds the columns of the file's partition folders to each row.
+    pub fn with_folders(self, path: &str, types: &FolderTypes) -> Result<Self> {
+        let values = self.footer.folder_values(path, types, true)?.into_iter();
+        Ok(Self {
+            folders: values.map(|(name, value)| Column::constant(&name, value)).collect(),
+            ..self
+        })
     }
 
     pub fn count(&self) -> u64 {
-        self.0.metadata().file_metadata().num_rows() as u64
+        self.footer.metadata.metadata().file_metadata().num_rows() as u64
     }
 
     pub fn for_each<E: From<Error>>(
         self,
         mut visit: impl FnMut(&RawDocument) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut batches = checked(|| self.0.with_batch_size(BATCH_ROWS).build())?;
-        while let Some(batch) = checked(|| batches.next().transpose())? {
-            let rows = StructArray::from(batch);
-            (0..rows.len()).try_for_each(|row| visit(&document_at(&rows, row)?))?;
+        let (layout, mut bytes) = (self.footer.plain_layout()?, Vec::new());
+        for group in 0..self.footer.metadata.metadata().num_row_groups() {
+            let mut batches =
+                Batches::new(&self.footer, group, &layout.leaves.clone().collect(), None)?;
+            while let Some((mut rows, count)) = batches.next(&layout)? {
+                rows.add_fields(&self.folders);
+                for row in 0..count {
+                    bytes.clear();
+                    rows.write_document(row, Precision::Exact, &mut bytes)?;
+                    visit(RawDocument::from_bytes(&bytes).map_err(Error::from)?)?;
+                }
+            }
         }
         Ok(())
     }

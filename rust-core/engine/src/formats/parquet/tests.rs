@@ -7,14 +7,14 @@ use parquet::file::writer::SerializedFileWriter;
 use proptest::prelude::*;
 
 use super::ParquetReader;
-use super::writer::{ColumnSource, Columns, OnMisfit, PageCodec, ParquetOptions, ParquetWriter};
+use crate::formats::{ColumnOptions, ColumnSource, ColumnWriter, Columns, Encoding, OnMisfit, PageCodec};
 use crate::base::{OnBadRecord, Report};
-use crate::columnar::Inference;
+use crate::columnar::{Column, Inference, Layout};
 use crate::document::json;
 use crate::document::json::tests::documents;
 use crate::exec::harness::{Written, command};
 use crate::formats::tests::Memory;
-use crate::io::{Chunk, Output, PartFile};
+use crate::io::{Output, PartFile};
 use crate::{Error, Result};
 
 fn parsed(lines: &[&str]) -> Vec<RawDocumentBuf> {
@@ -30,23 +30,18 @@ fn inferred(documents: &[RawDocumentBuf]) -> String {
     seen.schema().to_string()
 }
 
-fn given(schema: &str, on_misfit: &str) -> ParquetOptions {
-    ParquetOptions {
-        columns: schema.parse::<Columns>().unwrap().0,
-        source: ColumnSource::User,
-        has_extra_fields: false,
-        codec: PageCodec::Snappy,
-        on_misfit: (on_misfit == "overflow").then_some(OnMisfit::Overflow),
-    }
+fn given(schema: &str, on_misfit: &str) -> ColumnOptions {
+    let (columns, on_misfit) = (schema.parse::<Columns>().unwrap().0, (on_misfit == "overflow").then_some(OnMisfit::Overflow));
+    ColumnOptions::new(Encoding::Parquet(PageCodec::Snappy), Some(columns), on_misfit)
 }
 
 fn file(
     documents: &[RawDocumentBuf],
-    options: &ParquetOptions,
+    options: &ColumnOptions,
 ) -> (SerializedFileReader<bytes::Bytes>, Report) {
     let (out, mut report) = (Written::default(), Report::new(OnBadRecord::Skip));
     let part = PartFile::create(&out, "", None).unwrap();
-    let mut parquet = ParquetWriter::new(part, options, 192 << 20).unwrap();
+    let mut parquet = ColumnWriter::new(part, options, 192 << 20, None).unwrap();
     for document in documents {
         parquet.put(document, &"here", &mut report).unwrap();
     }
@@ -211,7 +206,7 @@ proptest! {
         let all: Vec<_> = all.iter().map(|document| RawDocumentBuf::try_from(document).unwrap()).collect();
         let schema = inferred(&all[..all.len() / 2]);
         prop_assert_eq!(&schema.parse::<Columns>().unwrap().0.to_string(), &schema);
-        let sampled = |on_misfit| ParquetOptions { source: ColumnSource::Survey, ..given(&schema, on_misfit) };
+        let sampled = |on_misfit| ColumnOptions { source: ColumnSource::Survey, ..given(&schema, on_misfit) };
         let ((kept, report), (fitting, _)) = (file(&all, &sampled("overflow")), file(&all, &sampled("reject")));
         prop_assert_eq!(kept.get_row_iter(None).unwrap().map(Result::unwrap).count(), all.len());
         let count = fitting.get_row_iter(None).unwrap().map(Result::unwrap).count();
@@ -254,9 +249,8 @@ fn sparks_timestamps_and_enums_keep_their_values() {
     column.close().unwrap();
     group.close().unwrap();
     let bytes = file.into_inner().unwrap();
-    let chunk = Chunk { path: String::new(), start: 0, length: bytes.len() as u64 };
     let mut rows = Vec::new();
-    let reader = ParquetReader::open(std::sync::Arc::new(Memory(bytes.into())), chunk).unwrap();
+    let reader = ParquetReader::open(std::sync::Arc::new(Memory(bytes.into())), "").unwrap();
     reader
         .for_each(|row| {
             rows.push(row.to_owned());
@@ -271,8 +265,10 @@ fn times_outside_four_digit_years_keep_their_microseconds() {
     let shown = |micros: i64| {
         let times = arrow_array::TimestampMicrosecondArray::from(vec![micros]);
         let columns: Vec<(_, arrow_array::ArrayRef)> = vec![("at", std::sync::Arc::new(times))];
-        let row = crate::columnar::document_at(&columns.try_into().unwrap(), 0);
-        row.map(|row| row.get_str("at").unwrap().to_owned())
+        let rows: arrow_array::StructArray = columns.try_into().unwrap();
+        let layout = Layout::new(rows.fields(), &[], &[]).unwrap();
+        let column = Column::new(&layout.inner[0], rows.column(0));
+        column.with_value(0, |value| value.as_str().unwrap().to_owned())
     };
     assert_eq!(shown(253_402_300_800_000_001).unwrap(), "+10000-01-01T00:00:00.000001Z");
     assert_eq!(shown(-62_167_219_200_000_001).unwrap(), "-0001-12-31T23:59:59.999999Z");

@@ -9,14 +9,16 @@ use serde::{Deserialize, Serialize};
 use super::lines::{Line, Lines, Sample, is_blank};
 use crate::base::limits::MAX_JSON_BYTES;
 use crate::base::{Miss, Report};
+use crate::formats::csv::reader::CsvParser;
 use crate::formats::delimited::options::TableOptions;
 use crate::formats::delimited::reader::TableParser;
 use crate::formats::delimited::records::{LONGEST_QUOTE, RowShape};
 use crate::formats::json::reader::JsonParser;
 use crate::formats::traffic::layout::TrafficColumns;
 use crate::formats::traffic::reader::Logs;
-use crate::io::{Chunk, ChunkReader, Mark, Sink, TextLayout};
-use crate::types::{Field, Schema, Value};
+use crate::io::folders::FolderTypes;
+use crate::io::{Chunk, ChunkReader, Mark, Selection, Sink, TextLayout};
+use crate::types::{Field, Kind, ROOT, Schema, Type, Value};
 use crate::{Error, Result};
 
 /// How far before a sampled range its reader starts, to find the first row.
@@ -34,6 +36,8 @@ pub struct TextOptions {
     /// The names of a whole row's fields, in the order for the output.
     pub order: Option<Vec<String>>,
     pub table: TableOptions,
+    pub selection: Selection,
+    pub folders: FolderTypes,
     pub sampling: bool,
 }
 
@@ -41,6 +45,35 @@ impl TextOptions {
     /// The fields that the job wants of a table, even while a survey reads other files whole.
     pub(crate) fn table_schema(&self) -> &Schema {
         self.table.surveying.as_ref().map_or(&self.schema, |surveying| &surveying.schema)
+    }
+
+    /// Whether a table's rows become documents, for which each column needs a type.
+    pub(crate) fn makes_documents(&self) -> bool {
+        self.selection.reshapes()
+            || self.schema.field(ROOT).is_some_and(|root| root.kind == Kind::Bson)
+    }
+
+    /// A survey looks for fields in every document, whether or not the filter matches it.
+    pub(crate) fn selection_of_documents(&self) -> Selection {
+        match self.table.surveying {
+            Some(_) => self.selection.without_filter(),
+            None => self.selection.clone(),
+        }
+    }
+
+    /// Whether the job asks for this top-level field by its name.
+    pub(crate) fn names(&self, field: &str) -> bool {
+        self.table_schema().field(field).is_some()
+            || self.selection.filter.iter().any(|filter| filter.paths().any(|path| path == field))
+    }
+
+    /// The columns of a table that the filter tests.
+    pub(crate) fn tested_columns(&self) -> impl Iterator<Item = Field> {
+        let field = |path| {
+            let declared = self.declared(path).map(|field| field.data_type.clone());
+            Field::typed(path, declared.unwrap_or(Type::Plain(Kind::Any)))
+        };
+        self.selection.filter.iter().flat_map(|filter| filter.paths()).map(field)
     }
 
     /// The columns that the user has listed.
@@ -59,7 +92,8 @@ pub enum LineOutcome {
     /// A record, and what came of taking it.
     Taken(Result<()>),
     Bad(Error),
-    Header,
+    /// A header, or a record that the filter does not match.
+    PassedOver,
 }
 
 /// Turns the lines of one file into records.
@@ -83,8 +117,9 @@ pub struct Head<P> {
 #[derive(Clone)]
 pub enum Sniffed {
     Logs(Head<Logs>),
-    Table(Head<TableParser>),
+    Table(Box<Head<TableParser>>),
     Json(Head<JsonParser>),
+    Csv(Head<CsvParser>),
     /// The file's later chunks have no records.
     Unsplittable,
 }
@@ -119,17 +154,24 @@ impl Sniffed {
     pub fn text(lines: &mut Lines, options: &TextOptions) -> Result<Self> {
         Ok(match options.dialect {
             Dialect::Logs => Self::Logs(Logs::sniff(&Sample::of(lines)?, options)),
-            Dialect::Table => Self::Table(TableParser::sniff(lines.head()?, options)),
+            Dialect::Table => Self::Table(TableParser::sniff(lines.head()?, options).into()),
         })
     }
 
     pub fn job_output(layout: &TextLayout, options: &TextOptions) -> Self {
-        Self::Table(TableParser::of_job_output(layout, options))
+        match layout.csv_escapes {
+            // The header is the row that starts at offset 0.
+            Some(escapes) => Self::Csv(Head {
+                parser: Ok(CsvParser::new(layout, escapes, &options.schema)),
+                first_record: 1,
+            }),
+            None => Self::Table(TableParser::of_job_output(layout, options).into()),
+        }
     }
 
     /// For a file with a document on each line.
-    pub fn json(options: &TextOptions) -> Self {
-        Self::Json(Head { parser: Ok(JsonParser::new(&options.schema)), first_record: 0 })
+    pub fn json(schema: &Schema) -> Self {
+        Self::Json(Head { parser: Ok(JsonParser::new(schema)), first_record: 0 })
     }
 
     pub fn reader(
@@ -140,8 +182,12 @@ impl Sniffed {
     ) -> Result<Option<Box<dyn ChunkReader>>> {
         Ok(Some(match self {
             Self::Logs(head) => Reader::start(head, text, chunk, sampling)?,
-            Self::Table(head) => Reader::start(head, text, chunk, sampling)?,
+            Self::Table(head) => Reader::start(*head, text, chunk, sampling)?,
             Self::Json(head) => {
+                text.lines.longest = MAX_JSON_BYTES;
+                Reader::start(head, text, chunk, sampling)?
+            }
+            Self::Csv(head) => {
                 text.lines.longest = MAX_JSON_BYTES;
                 Reader::start(head, text, chunk, sampling)?
             }
@@ -237,7 +283,7 @@ impl<P: Parser> ChunkReader for Reader<P> {
                 None => Mark::in_file(line.offset, &self.path),
             };
             let outcome = match &mut self.head.parser {
-                _ if line.offset < self.head.first_record => LineOutcome::Header,
+                _ if line.offset < self.head.first_record => LineOutcome::PassedOver,
                 Ok(parser) => parser.parse(
                     &line,
                     #[inline(always)]
@@ -258,7 +304,7 @@ impl<P: Parser> ChunkReader for Reader<P> {
                 LineOutcome::Bad(reason) if self.shape.is_some() || !is_blank(line.text) => {
                     report.reject(place(), reason, line.text)?
                 }
-                LineOutcome::Bad(_) | LineOutcome::Header => report.counts.passed_over += 1,
+                LineOutcome::Bad(_) | LineOutcome::PassedOver => report.counts.passed_over += 1,
             }
         }
         let more = !lines.is_done() && lines.offset() <= last_owned;

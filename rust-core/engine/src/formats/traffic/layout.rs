@@ -10,14 +10,15 @@ use crate::base::error::quoted;
 use crate::base::fast::digits;
 use crate::formats::text::fields::{Cursor, Fields};
 use crate::formats::text::lines::Line;
+use crate::types::date;
 
-/// The places of the phone, up and down: from 1, or negative from the end.
+/// The places of the phone, up and down, and then of the time: from 1, or negative from the end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TrafficColumns([i16; 3]);
+pub struct TrafficColumns([i16; 3], Option<i16>);
 
 impl TrafficColumns {
-    pub(crate) const LOG: Self = Self([2, -3, -2]);
-    pub(crate) const TOTALS: Self = Self([1, 2, 3]);
+    pub(crate) const LOG: Self = Self([2, -3, -2], Some(1));
+    pub(crate) const TOTALS: Self = Self([1, 2, 3], None);
 
     pub(crate) fn end_like_a_log(self) -> bool {
         self.0[1..] == Self::LOG.0[1..] && self.0[0] != -1
@@ -31,11 +32,16 @@ impl FromStr for TrafficColumns {
         let places: Result<Vec<i16>, _> =
             text.split(',').map(|place| place.trim().parse()).collect();
         match places.as_deref() {
-            Ok(&[a, b, c]) if ![a, b, c].contains(&0) && a != b && a != c && b != c => {
-                Ok(Self([a, b, c]))
+            Ok(all @ (&[a, b, c] | &[a, b, c, _]))
+                if all
+                    .iter()
+                    .enumerate()
+                    .all(|(at, place)| *place != 0 && !all[..at].contains(place)) =>
+            {
+                Ok(Self([a, b, c], all.get(3).copied()))
             }
             _ => Err(
-                "give three different columns (phone, up, down) such as 2,-3,-2: from 1, or negative from the end",
+                "give three different columns (phone, up, down) such as 2,-3,-2: from 1, or negative from the end; a fourth is the time",
             ),
         }
     }
@@ -118,6 +124,7 @@ pub struct Layout {
     pub separator: u8,
     check: Check,
     steps: Steps,
+    time: Option<i16>,
     /// The numbers of fields that the file's surely whole lines have.
     pub widths: Vec<usize>,
 }
@@ -147,7 +154,7 @@ impl Layout {
                 what,
             )
         });
-        Self { separator, check, steps, widths: Vec::new() }
+        Self { separator, check, steps, time: columns.1, widths: Vec::new() }
     }
 
     /// The line without stray separators at its end.
@@ -161,6 +168,30 @@ impl Layout {
     /// The fields in the places of the phone, up and down.
     pub fn take<'a>(&self, mut fields: Fields<'a>) -> Result<[&'a [u8]; 3], Fault<'a>> {
         take(&mut fields, self.steps)
+    }
+
+    /// The line's time, in milliseconds since 1970. It is written as those, as seconds, or as a date.
+    #[inline]
+    pub fn time(&self, line: &[u8]) -> Result<i64, Error> {
+        let mut fields = Fields::new(self.trimmed(line), self.separator);
+        let field = match self.time {
+            Some(place @ 1..) => fields.nth(place as usize - 1),
+            Some(place) => fields.nth_back(usize::from(place.unsigned_abs()) - 1),
+            None => {
+                return Err(Error::Data(
+                    "the line has no time; give its place as the fourth of --columns".into(),
+                ));
+            }
+        };
+        let field = field.ok_or(Fault::FewFields)?;
+        match (field.len(), digits::parse(field)) {
+            (12 | 13, Some(millis)) => Ok(millis as i64),
+            (9 | 10, Some(seconds)) => Ok(seconds as i64 * 1000),
+            _ => date::parse_unambiguous(field).map(|date| date.millis).ok_or_else(|| {
+                let why = "which is neither seconds or milliseconds since 1970 nor a date";
+                Error::Data(format!("the time is {}, {why}", quoted(field)))
+            }),
+        }
     }
 
     pub fn has_status(&self) -> bool {
@@ -276,7 +307,7 @@ mod tests {
             separator in prop::sample::select(&b", "[..]),
             (columns, check) in prop::sample::select(vec![
                 (TrafficColumns::LOG, Check::Log), (TrafficColumns::LOG, Check::Status), (TrafficColumns::TOTALS, Check::Total),
-                (TrafficColumns::TOTALS, Check::Three), (TrafficColumns([-2, 1, -4]), Check::None),
+                (TrafficColumns::TOTALS, Check::Three), (TrafficColumns([-2, 1, -4], None), Check::None),
             ]),
         ) {
             let (layout, text) = (Layout::new(separator, columns, check), fields.join(&char::from(separator).to_string()));

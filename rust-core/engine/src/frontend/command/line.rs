@@ -4,9 +4,9 @@ use std::num::NonZero;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, value_parser};
 
-use super::out::{Common, for_export, for_import};
+use super::out::{Common, for_import};
 use super::{Pairs, Tables};
-use crate::ops::aggregate::functions;
+use crate::ops::aggregate::functions::{self, State};
 
 const GENERIC: &str = "\
 Hadoop's generic options (-D, -conf, -fs, -jt, -files, -libjars, -archives) go right after the command.
@@ -27,7 +27,13 @@ pub enum Command {
     AgeCount(Records),
     /// Sum each phone's upstream and downstream bytes; each part ascends by phone
     #[command(after_help = GENERIC)]
-    FlowSum(Flow),
+    FlowSum {
+        /// The groups: phone, and year, month, day or hour of the time, as in phone,day(time) [default: phone]
+        #[arg(long, value_name = "F,...")]
+        by: Option<String>,
+        #[command(flatten)]
+        flow: Flow,
+    },
     /// Rank such sums: total descending, ties by phone ascending
     #[command(after_help = GENERIC)]
     FlowSort(Flow),
@@ -52,19 +58,25 @@ pub enum Command {
         #[command(flatten)]
         shape: Shape,
     },
-    /// Write documents as JSON Lines, BSON or Parquet
-    #[command(after_help = GENERIC, mut_args = for_export)]
+    /// Write documents as JSON Lines, BSON, Parquet or CSV
+    #[command(after_help = GENERIC)]
     Export(Transfer),
-    /// Write dumps, JSON or tables into a collection
+    /// Write dumps, JSON, Parquet or tables into a collection
     #[command(after_help = GENERIC, mut_args = for_import)]
-    Import(Transfer),
+    Import {
+        #[command(flatten)]
+        transfer: Transfer,
+        /// Copy the indexes of the collection or the dump
+        #[arg(long, help_heading = super::out::COLLECTION)]
+        with_indexes: bool,
+    },
 }
 
 #[derive(Args)]
 #[group(skip)]
 pub struct Aggregate {
-    /// The fields to group by
-    #[arg(long, value_name = "F,...", required = true, value_delimiter = ',')]
+    /// The fields to group by, or year(F), month(F), day(F) or hour(F) of a time [default: one total]
+    #[arg(long, value_name = "F,...", value_delimiter = ',')]
     pub by: Vec<String>,
     #[command(flatten)]
     pub functions: FunctionList,
@@ -83,7 +95,14 @@ impl Args for FunctionList {
         command.args(functions::ALL.iter().filter_map(|function| {
             let option = Arg::new(function.name).long(function.name).help(function.help?);
             Some(match function.input {
-                Some(_) => option.value_name("F").value_delimiter(',').action(ArgAction::Append),
+                Some(_) => option
+                    .value_name(if matches!(function.state, State::Percentile) {
+                        "F:P"
+                    } else {
+                        "F"
+                    })
+                    .value_delimiter(',')
+                    .action(ArgAction::Append),
                 None => option.action(ArgAction::Set).num_args(0).default_missing_value(""),
             })
         }))
@@ -116,6 +135,9 @@ pub struct Shape {
     /// Write only the first N rows
     #[arg(long, value_name = "N")]
     pub top: Option<NonZero<u64>>,
+    /// With --top: the first N rows for each value of these fields
+    #[arg(long, value_name = "F,...", requires = "top")]
+    pub per: Option<String>,
     /// The fields and their types, such as "name:text, age:int?"
     #[arg(long)]
     pub schema: Option<String>,
@@ -138,20 +160,40 @@ pub struct Records {
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
     pub tables: Tables,
     #[command(flatten)]
     pub mongo: Mongo,
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "Input from any source")]
+pub struct Selection {
+    /// Read only the records that match this MongoDB filter, in Extended JSON
+    #[arg(long, value_name = "JSON")]
+    query: Option<String>,
+    /// Read only these fields: a projection, in Extended JSON
+    #[arg(long, value_name = "JSON")]
+    fields: Option<String>,
+    /// Make a record of each element of this array; repeat it for an array within
+    #[arg(long, value_name = "F", value_delimiter = ',')]
+    unwind: Vec<String>,
+}
+
+impl Selection {
+    pub fn settings(&self) -> Vec<(String, String)> {
+        let mut pairs = Pairs::default();
+        pairs.put("ferrodoop.query", self.query.as_ref());
+        pairs.put("ferrodoop.fields", self.fields.as_ref());
+        pairs.put("ferrodoop.unwind", (!self.unwind.is_empty()).then(|| self.unwind.join(",")));
+        pairs.0
+    }
+}
+
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Input from MongoDB")]
 pub struct Mongo {
-    /// Read only the documents that match this filter, in Extended JSON
-    #[arg(long, value_name = "JSON")]
-    pub query: Option<String>,
-    /// Read only these fields: a projection, in Extended JSON
-    #[arg(long, value_name = "JSON")]
-    pub fields: Option<String>,
     /// Pass the documents through these aggregation stages, in Extended JSON
     #[arg(long, value_name = "JSON")]
     pub pipeline: Option<String>,
@@ -169,8 +211,6 @@ pub struct Mongo {
 impl Mongo {
     pub fn settings(&self) -> Vec<(String, String)> {
         let mut pairs = Pairs::default();
-        pairs.put("mongo.input.query", self.query.as_ref());
-        pairs.put("mongo.input.fields", self.fields.as_ref());
         pairs.put("ferrodoop.mongo.pipeline", self.pipeline.as_ref());
         pairs.put("ferrodoop.mongo.snapshot", self.snapshot.then_some(true));
         pairs.put("mongo.input.split_size", self.split_size);
@@ -184,6 +224,9 @@ impl Mongo {
 pub struct Flow {
     #[command(flatten)]
     pub common: Common,
+    /// Read only the lines that match this MongoDB filter on phone, up, down, total and time
+    #[arg(long, value_name = "JSON")]
+    pub query: Option<String>,
     /// Write four parts: phones that start 130-139, 150-159, 180-189, and the rest
     #[arg(long, conflicts_with = "reducers")]
     pub by_prefix: bool,
@@ -191,7 +234,7 @@ pub struct Flow {
     #[arg(long, value_name = "GROUPS", conflicts_with = "reducers")]
     pub prefixes: Option<String>,
     /// Where the fields are, such as 2,-3,-2: from 1, or negative from the end
-    #[arg(long, value_name = "PHONE,UP,DOWN", allow_hyphen_values = true)]
+    #[arg(long, value_name = "PHONE,UP,DOWN[,TIME]", allow_hyphen_values = true)]
     pub columns: Option<String>,
 }
 

@@ -4,7 +4,7 @@ mod line;
 mod out;
 mod tables;
 
-pub use line::{Mongo, is_uri};
+pub use line::{Mongo, Selection, is_uri};
 pub use out::setting;
 pub use tables::Tables;
 
@@ -47,12 +47,13 @@ pub struct Invocation {
     pub out: String,
     /// The folder that keeps the result of the first of two stages.
     pub keep: Option<String>,
+    pub is_dry_run: bool,
 }
 
 impl Invocation {
     pub fn plan(self, settings: &Settings, may_fuse: bool) -> Result<JobPlan> {
         let from_collections = is_uri(&self.sources[0]);
-        let mut plan = match &self.follow_up {
+        let mut plan = match &self.follow_up.or(self.job.partition_order(settings)) {
             Some(next) => {
                 JobPlan::with_follow_up(self.job, next, from_collections, settings, may_fuse)?
             }
@@ -75,13 +76,14 @@ impl Invocation {
         }
         let prefixes = flow.prefixes.as_deref().or(flow.by_prefix.then_some(partition::PREFIXES));
         Ok(run
+            .with("ferrodoop.query", flow.query)
             .with("ferrodoop.flow.prefixes", prefixes)
             .with("ferrodoop.flow.columns", flow.columns))
     }
 
-    fn records(job: Job, Records { common, tables, mongo }: Records) -> Result<Self> {
+    fn records(job: Job, Records { common, selection, tables, mongo }: Records) -> Result<Self> {
         let mut run = Self::new(job, common)?;
-        run.settings.0.extend(tables.settings().into_iter().chain(mongo.settings()));
+        run.settings.0.extend([selection.settings(), tables.settings(), mongo.settings()].concat());
         match run.sources.iter().filter(|source| is_uri(source)).count() {
             0 if mongo == Mongo::default() => Ok(run),
             0 => refuse("MongoDB's options need a mongodb:// source"),
@@ -91,7 +93,7 @@ impl Invocation {
     }
 
     fn transfer(job: Job, Transfer { schema, records }: Transfer) -> Result<Self> {
-        if records.common.reducers.is_some() {
+        if records.common.reducers.is_some() && !records.common.is_partitioned() {
             let name = job.name();
             return refuse(format!("{name} has no reducers: it writes what each split holds"));
         }
@@ -106,7 +108,8 @@ impl Invocation {
     fn of(command: Command) -> Result<Self> {
         Ok(match command {
             Command::AgeCount(records) => Self::records(Job::AgeCount, records)?,
-            Command::FlowSum(flow) => Self::flow(Job::FlowSum, flow)?,
+            Command::FlowSum { by, flow } => Self::flow(Job::FlowSum, flow)?
+                .with("ferrodoop.flow.by", by.filter(|by| by != "phone")),
             Command::FlowSort(flow) => Self::flow(Job::FlowSort, flow)?,
             Command::Flow { flow, keep_sums: keep } => {
                 let follow_up = Some(FollowUp::Rank { keeps_sums: keep.is_some() });
@@ -114,18 +117,24 @@ impl Invocation {
             }
             Command::Aggregate(Aggregate { by, functions, order_by, shape }) => {
                 let orders = order_by.is_some() || shape.top.is_some();
-                let follow_up = orders.then_some(FollowUp::Order { by: order_by, top: shape.top });
+                let follow_up = orders.then_some(FollowUp::Order {
+                    by: order_by,
+                    top: shape.top,
+                    per: shape.per,
+                });
                 Self { follow_up, ..Self::records(Job::Aggregate, shape.records)? }
                     .with("ferrodoop.schema", shape.schema)
-                    .with("ferrodoop.by", Some(by.join(",")))
+                    .with("ferrodoop.by", (!by.is_empty()).then(|| by.join(",")))
                     .with("ferrodoop.functions", Some(functions.0))
             }
             Command::Sort { by, shape } => Self::records(Job::Sort, shape.records)?
                 .with("ferrodoop.schema", shape.schema)
                 .with("ferrodoop.by", Some(by))
-                .with("ferrodoop.top", shape.top),
+                .with("ferrodoop.top", shape.top)
+                .with("ferrodoop.per", shape.per),
             Command::Export(transfer) => Self::transfer(Job::Export, transfer)?,
-            Command::Import(transfer) => Self::transfer(Job::Import, transfer)?,
+            Command::Import { transfer, with_indexes } => Self::transfer(Job::Import, transfer)?
+                .with("ferrodoop.mongo.with_indexes", with_indexes.then_some(true)),
         })
     }
 }
@@ -135,6 +144,15 @@ pub fn without_secrets(message: String, arguments: &[String]) -> String {
     let uris =
         arguments.iter().filter_map(|argument| argument.find("://").map(|at| &argument[at..]));
     uris.fold(message, |message, uri| message.replace(uri, &redact(uri)))
+}
+
+/// The file of `--report`. It is found even in a line that is refused, since that is a failure to report.
+pub fn report_file(arguments: &[String]) -> Option<&str> {
+    let own = arguments.split(|argument| argument == "--").next()?;
+    let apart = own.windows(2).find(|pair| pair[0] == "--report").map(|pair| &pair[1][..]);
+    let found =
+        apart.or_else(|| own.iter().find_map(|argument| argument.strip_prefix("--report=")));
+    found.filter(|file| !(file.is_empty() || file.starts_with('-') || is_uri(file)))
 }
 
 pub fn parse(arguments: &[String]) -> Result<CommandLine> {

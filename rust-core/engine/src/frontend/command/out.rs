@@ -11,7 +11,8 @@ use crate::base::error::refuse;
 use crate::plan::Job;
 
 const FILES: &str = "Output to files";
-const COLLECTION: &str = "Output to MongoDB";
+const SCHEDULERS: &str = "For schedulers";
+pub const COLLECTION: &str = "Output to MongoDB";
 
 #[derive(Args)]
 pub struct Common {
@@ -25,6 +26,12 @@ pub struct Common {
     /// Fail at a bad record, or save it under OUT/_rejected and go on [default: fail]
     #[arg(long, value_name = "ACTION", value_parser = ["fail", "skip"])]
     on_bad_record: Option<String>,
+    /// The zone of year(F), month(F), day(F) and hour(F), such as Europe/Berlin [default: UTC]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<String>,
+    /// Replace OUT, once the job has succeeded; a collection keeps its indexes and options
+    #[arg(long)]
+    overwrite: bool,
     /// Show Hadoop's log
     #[arg(long = "verbose")]
     _verbose: bool,
@@ -35,12 +42,21 @@ pub struct Common {
     files: Files,
     #[command(flatten)]
     collection: Collection,
+    /// Write the status, counts, schema, job ids and times as JSON, also after a failure: a local file, or a URI
+    #[arg(long = "report", help_heading = SCHEDULERS, value_name = "FILE", value_parser = line::path)]
+    _report: Option<String>,
+    /// Print the plan, and change nothing
+    #[arg(long, help_heading = SCHEDULERS)]
+    dry_run: bool,
+    /// Fail, and leave OUT as it is, if no record is read or no row is written
+    #[arg(long, help_heading = SCHEDULERS)]
+    fail_if_empty: bool,
 }
 
 #[derive(Args, Default, PartialEq)]
 struct Files {
     /// The kind of file to write [default: text, or jsonl for export]
-    #[arg(long, help_heading = FILES, value_parser = ["text", "sequence", "jsonl", "bson", "parquet"])]
+    #[arg(long, help_heading = FILES, value_parser = ["text", "sequence", "jsonl", "bson", "parquet", "csv"])]
     format: Option<String>,
     /// Compress the output; Parquet takes snappy by default
     #[arg(long, help_heading = FILES, value_name = "CODEC", value_parser = ["gzip", "bzip2", "deflate", "snappy", "zstd"])]
@@ -51,9 +67,15 @@ struct Files {
     /// Keep a value that fits no Parquet column in _overflow, or make its record bad [default: widen an inferred column]
     #[arg(long, help_heading = FILES, value_name = "ACTION", value_parser = ["overflow", "reject"])]
     on_misfit: Option<String>,
-    /// Replace OUT, once the job has succeeded
+    /// Write CSV's strings as they are, even if a spreadsheet would run them as formulas
     #[arg(long, help_heading = FILES)]
-    overwrite: bool,
+    keep_formulas: bool,
+    /// Write Hive's folders for these fields, or for year(F), month(F), day(F) or hour(F) of a time
+    #[arg(long, help_heading = FILES, value_name = "F,...")]
+    partition_by: Option<String>,
+    /// Replace the partitions that get rows, and keep the others
+    #[arg(long, help_heading = FILES, requires = "partition_by", conflicts_with = "overwrite")]
+    overwrite_partitions: bool,
 }
 
 #[derive(Args, Default, PartialEq)]
@@ -71,12 +93,8 @@ struct Collection {
 
 /// Keeps the options that a command has no use for out of its help.
 pub fn for_import(argument: clap::Arg) -> clap::Arg {
-    let idle = argument.get_help_heading() == Some(FILES);
-    for_export(if idle { argument.hide(true) } else { argument })
-}
-
-pub fn for_export(argument: clap::Arg) -> clap::Arg {
-    if argument.get_id() == "reducers" { argument.hide(true) } else { argument }
+    let is_idle = argument.get_help_heading() == Some(FILES) || argument.get_id() == "reducers";
+    if is_idle { argument.hide(true) } else { argument }
 }
 
 pub fn setting(text: &str) -> Result<(String, String), &'static str> {
@@ -88,6 +106,10 @@ pub fn setting(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Common {
+    pub fn is_partitioned(&self) -> bool {
+        self.files.partition_by.is_some()
+    }
+
     pub fn writes_parquet(&self) -> bool {
         self.files.format.as_deref() == Some("parquet")
     }
@@ -101,10 +123,12 @@ impl Invocation {
         let mut settings = Pairs(common.settings);
         settings.put("mapreduce.job.reduces", common.reducers);
         settings.put("ferrodoop.on_bad_record", common.on_bad_record);
+        settings.put("ferrodoop.time_zone", common.time_zone);
+        settings.put("ferrodoop.fail_if_empty", common.fail_if_empty.then_some(true));
+        let overwrite =
+            if is_uri(&out) { "ferrodoop.mongo.overwrite" } else { "ferrodoop.overwrite" };
+        settings.put(overwrite, common.overwrite.then_some(true));
         match is_uri(&out) {
-            true if common.files.overwrite => refuse(
-                "a collection is never dropped; use --mode replace in the place of --overwrite",
-            )?,
             true if common.files != Files::default() => {
                 refuse("the options for files need a folder as OUT")?
             }
@@ -115,7 +139,15 @@ impl Invocation {
             }
             false => settings.files(job, common.files)?,
         }
-        Ok(Self { job, follow_up: None, settings, sources: common.places, out, keep: None })
+        Ok(Self {
+            job,
+            follow_up: None,
+            settings,
+            sources: common.places,
+            out,
+            keep: None,
+            is_dry_run: common.dry_run,
+        })
     }
 }
 
@@ -140,11 +172,14 @@ impl Pairs {
         if files.relaxed && format != Some("jsonl") {
             return refuse("--relaxed needs --format jsonl");
         }
+        if files.keep_formulas && format != Some("csv") {
+            return refuse("--keep-formulas needs --format csv");
+        }
         if files.on_misfit.is_some() && !parquet {
             return refuse("--on-misfit needs --format parquet");
         }
         if job == Job::Export && format == Some("text") {
-            return refuse("--format: documents are written as jsonl, bson or parquet");
+            return refuse("--format: documents are written as jsonl, bson, parquet or csv");
         }
         match (files.compress.as_deref(), parquet) {
             (None, _) => {}
@@ -171,7 +206,9 @@ impl Pairs {
             }
         }
         self.put("ferrodoop.format", files.format);
-        self.put("ferrodoop.overwrite", files.overwrite.then_some(true));
+        self.put("ferrodoop.partition_by", files.partition_by);
+        self.put("ferrodoop.overwrite_partitions", files.overwrite_partitions.then_some(true));
+        self.put("ferrodoop.csv.escape_formulas", files.keep_formulas.then_some(false));
         self.put("ferrodoop.json.relaxed", files.relaxed.then_some(true));
         self.put("ferrodoop.parquet.on_misfit", files.on_misfit);
         Ok(())

@@ -1,8 +1,12 @@
 //! What the `ferrodoop` command needs in order to look at a job's output.
 
+mod csv;
+mod ddl;
 pub(crate) mod parquet;
 pub(crate) mod verify_order;
 
+pub use csv::CsvTable;
+pub use ddl::{SqlDialect, Table};
 pub use verify_order::OrderCheck;
 
 use std::sync::Arc;
@@ -182,7 +186,7 @@ impl Sample {
         let sources = plan.stages.remove(0).sample(all, &settings.endpoints)?;
         let mut seen = Inference::default();
         let mut add = |_: Mark, values: &[Value]| {
-            let whole = pipeline.document(values)?;
+            let whole = pipeline.projected_document(values)?;
             document::check(&whole).and_then(|()| seen.add(&whole))
         };
         let mut report = Report::new(OnBadRecord::Skip);

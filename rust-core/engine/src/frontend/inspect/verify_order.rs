@@ -12,7 +12,7 @@ use crate::formats::{ColumnIndex, ColumnSource, Notation, parse_declared, possib
 use crate::ops::sort::Partitioner;
 use crate::plan::{FileFormat, Pipeline, Receipt, SourcePlan};
 use crate::row::{Column, parse_typed};
-use crate::types::{Cell, Field, Kind, Value};
+use crate::types::{Cell, Field, Kind, Type, Value};
 use crate::{Error, Result};
 
 /// The ways to read a key multiply with its fields.
@@ -76,9 +76,18 @@ impl OrderCheck {
             return Ok(None);
         };
         let (pipeline, format) = (Pipeline::new(&stage), stage.sink.format());
+        let is_bucket = |column: &Column| {
+            matches!(options.schema.fields()[column.field].data_type, Type::Bucket(_))
+        };
+        // A sort does not write the buckets that it orders by.
+        if pipeline.is_one_total()
+            || (pipeline.functions.is_none() && pipeline.key.columns().iter().any(is_bucket))
+        {
+            return Ok(None);
+        }
         let (whole_rows, header) = (options.schema.has_root(), &options.order);
         let key_field = |column: &Column| {
-            let mut field = options.schema.fields()[column.field].clone();
+            let mut field = options.schema.fields()[column.field].column();
             let mut place =
                 pipeline.output.fields().iter().position(|shown| shown.name == field.name);
             if let Some(names) = header.as_ref().filter(|_| whole_rows) {
@@ -108,7 +117,7 @@ impl OrderCheck {
         let notation =
             whole_rows.then_some(Notation { decimal_mark, date_format, suggests_comma: false });
         let has_converted_keys = key.iter().any(|key| key.field.data_type.is_dynamic())
-            && matches!(format, Some(FileFormat::Parquet(it)) if it.source == ColumnSource::User);
+            && stage.column_options().is_some_and(|it| it.source == ColumnSource::User);
         let grouped = pipeline.functions.is_some();
         Ok(Some(Self {
             key,
@@ -116,7 +125,7 @@ impl OrderCheck {
             grouped,
             has_converted_keys,
             has_tables: header.is_some() && matches!(format, Some(FileFormat::Text)),
-            has_parquet: matches!(format, Some(FileFormat::Parquet(_))),
+            has_parquet: stage.column_options().is_some(),
             has_json: whole_rows || matches!(format, Some(FileFormat::JsonLines(_))),
             notation,
             part: 0,

@@ -6,11 +6,11 @@ use super::scan::Scan;
 use crate::base::Report;
 use crate::document::decode::projection;
 use crate::document::elements::Elements;
-use crate::io::{Mark, Sink, Source, source};
+use crate::io::{Mark, Selector, Sink, Source};
 use crate::mongo::options::ReadOptions;
 use crate::mongo::query::{Id, Query};
 use crate::mongo::split::Split;
-use crate::types::Schema;
+use crate::types::{Field, Kind, Schema};
 use crate::{Result, document};
 
 /// Below this average size, projecting a document costs the server more than sending all of it.
@@ -18,7 +18,7 @@ const PROJECTED_FROM_BYTES: u64 = 200;
 
 pub struct Reader {
     split: Split,
-    schema: Schema,
+    selector: Selector,
     scan: Scan,
     id: Id,
     rows: u64,
@@ -40,12 +40,15 @@ impl Reader {
         if query.projection.is_empty()
             && !(1..PROJECTED_FROM_BYTES).contains(&split.origin.row_bytes)
         {
-            query.projection = projection(schema).unwrap_or_default();
+            let unwound =
+                options.selection.unwinds.iter().map(|it| Field::new(&it.path(), Kind::Any));
+            let needed = Schema::of(schema.fields().iter().cloned().chain(unwound).collect());
+            query.projection = projection(&needed).unwrap_or_default();
         }
         let (id, extent) = (query.id, std::mem::take(&mut split.extent));
         let scan =
             Scan::open(uri.clone(), split.origin.clone(), extent, query, options.retry_time)?;
-        Ok(Self { split, schema: schema.clone(), scan, id, rows: 0 })
+        Ok(Self { split, selector: Selector::new(schema, &options.selection), scan, id, rows: 0 })
     }
 }
 
@@ -70,9 +73,9 @@ impl Source for Reader {
             let mark = Mark::of_document(row, name, document);
             report.counts.bytes_read += document.as_bytes().len() as u64;
             let pushed = if self.id == Id::Hidden {
-                source::push(&self.schema, &without_id(document)?, mark, sink, report)
+                self.selector.push(&without_id(document)?, mark, sink, report)
             } else {
-                source::push(&self.schema, document, mark, sink, report)
+                self.selector.push(document, mark, sink, report)
             };
             pushed.map_err(|error| error.within(name))
         });

@@ -2,9 +2,12 @@
 
 pub(crate) mod batch;
 pub(crate) mod ids;
+pub(crate) mod indexes;
 pub(crate) mod insert;
+mod job;
 pub(crate) mod key_index;
 pub(crate) mod send;
+mod staging;
 pub(crate) mod target;
 pub(crate) mod upsert;
 
@@ -63,7 +66,7 @@ impl CollectionWriter {
         task: &TaskId,
         ids_kept: Option<u64>,
     ) -> Result<Self> {
-        let (target, ids) = (options.target(endpoints)?, Ids::new(task));
+        let (target, ids) = (options.destination(endpoints)?, Ids::new(task));
         let ((work, mut to_do), (done, outcomes)) = (unbounded_channel(), unbounded_channel());
         let mut sender = Sender::new(target.clone(), ids);
         let sender = runtime()?.spawn(async move {

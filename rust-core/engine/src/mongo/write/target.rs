@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::key_index;
 use crate::base::error::refuse;
-use crate::mongo::client::catalog;
 use crate::mongo::client::connection::{Connection, Timeouts, runtime};
 use crate::mongo::client::retry::{AT_SUBMISSION, Retry};
 use crate::mongo::client::uri::Uri;
+use crate::mongo::client::{catalog, failure};
 use crate::{Error, Result};
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,11 +109,33 @@ impl Target {
             .try_fold(false, |found, source| Ok(found || uuid(source)?.as_ref() == Some(&own)))
     }
 
-    /// Refuses a target that cannot be written, before any task starts.
-    pub fn prepare(&self) -> Result<()> {
-        let prepare = async |connection: &mut _| self.prepare_on(connection).await;
+    /// Runs commands on the primary, outside any task, and again after a lost connection.
+    pub(super) fn run<T>(
+        &self,
+        mut work: impl AsyncFnMut(&mut Connection) -> Result<T>,
+    ) -> Result<T> {
+        let on_primary = async |connection: &mut Connection| {
+            connection.criteria = ReadPreference::Primary.into();
+            connection.command(bson::rawdoc! { "ping": 1 }).await?;
+            work(connection).await
+        };
         runtime()?
-            .block_on(Retry::new(self.retry_time).at_submission(&self.uri, &mut false, prepare))
+            .block_on(Retry::new(self.retry_time).at_submission(&self.uri, &mut false, on_primary))
+    }
+
+    /// Runs a command that writes, and fails unless all of it was done as the write concern asks.
+    pub(super) async fn confirmed(
+        &self,
+        connection: &mut Connection,
+        command: RawDocumentBuf,
+    ) -> Result<()> {
+        let reply = connection.command(command).await?;
+        let first = reply.get_array("writeErrors").ok().and_then(|all| all.first()?.as_document());
+        first.or(reply.get_document("writeConcernError").ok()).map_or(Ok(()), |error| {
+            let (code, message) =
+                (error.get_i32("code").unwrap_or(0), error.get_str("errmsg").unwrap_or_default());
+            Err(failure::of_server(code, message, &self.uri))
+        })
     }
 
     /// Refuses a key that names one of these top-level fields as if its dots made a path.
@@ -126,10 +148,13 @@ impl Target {
         })
     }
 
-    async fn prepare_on(&self, connection: &mut Connection) -> Result<()> {
+    /// Refuses a collection that cannot be written. Unless its documents are kept, it needs no index on the key.
+    pub(super) async fn check(
+        &self,
+        connection: &mut Connection,
+        keeps_documents: bool,
+    ) -> Result<()> {
         let uri = &self.uri;
-        connection.criteria = ReadPreference::Primary.into();
-        connection.command(bson::rawdoc! { "ping": 1 }).await?;
         match catalog::look_up(connection).await? {
             Some(found) if found.kind != "collection" => Err(Error::Data(format!(
                 "{uri} is a {}, which has no unique _id, so a retry could add a document twice",
@@ -138,8 +163,8 @@ impl Target {
             Some(found) if found.capped => Err(Error::Data(format!(
                 "{uri} is capped, so the server would remove documents to make room for others"
             ))),
-            Some(_) => key_index::find(self, connection).await.map(drop),
-            None => Ok(()),
+            Some(_) if keeps_documents => key_index::find(self, connection).await.map(drop),
+            _ => Ok(()),
         }
     }
 }

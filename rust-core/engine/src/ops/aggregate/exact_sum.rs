@@ -24,6 +24,19 @@ fn overflow(why: &str) -> Error {
     Error::Data(format!("the sum overflows: it does not fit {why}"))
 }
 
+#[inline(always)]
+fn add_doubles([a, a_lost]: [f64; 2], [b, b_lost]: [f64; 2]) -> [f64; 2] {
+    let sum = a + b;
+    let lost = if a.abs() >= b.abs() { (a - sum) + b } else { (b - sum) + a };
+    [sum, if sum.is_finite() { a_lost + b_lost + lost } else { 0.0 }]
+}
+
+/// The size of a sum that has these types.
+#[inline(always)]
+fn size(types: u8) -> usize {
+    INTEGER_BYTES + 2 * usize::from(types & DECIMAL != 0) + 16 * usize::from(types & DOUBLE != 0)
+}
+
 impl ExactSum {
     #[inline(always)]
     pub fn of(value: Value) -> Self {
@@ -44,14 +57,11 @@ impl ExactSum {
 
     #[inline(always)]
     pub fn add(self, other: Self) -> Result<Self> {
-        let ([a, a_lost], [b, b_lost]) = (self.doubles, other.doubles);
-        let sum = a + b;
-        let lost = if a.abs() >= b.abs() { (a - sum) + b } else { (b - sum) + a };
         Ok(Self {
             types: self.types | other.types,
             count: self.count.saturating_add(other.count),
             exact: self.exact.add(other.exact).ok_or_else(|| overflow("34 digits"))?,
-            doubles: [sum, if sum.is_finite() { a_lost + b_lost + lost } else { 0.0 }],
+            doubles: add_doubles(self.doubles, other.doubles),
         })
     }
 
@@ -100,6 +110,44 @@ impl ExactSum {
                 sum[1..9].copy_from_slice(&a.count.saturating_add(b.count).to_le_bytes());
                 let total = a.exact.coefficient.saturating_add(b.exact.coefficient);
                 sum[9..].copy_from_slice(&total.to_le_bytes());
+            }
+        }
+    }
+
+    /// The size of the first `count` sums, if each has the types and the scale of its counterpart, and is
+    /// far from overflowing.
+    #[inline(always)]
+    pub fn alike(bytes: &[u8], other: &[u8], count: usize) -> Option<usize> {
+        (0..count).try_fold(0, |start, _| {
+            let end = start + size(*bytes.get(start)?);
+            let (a, b) = (bytes.get(start..end)?, other.get(start..end)?);
+            let is_small = |sum: &[u8]| matches!(sum[INTEGER_BYTES - 1], 0 | 0xff);
+            let scale = |sum: &[u8]| {
+                (sum[0] & DECIMAL != 0).then(|| [sum[INTEGER_BYTES], sum[INTEGER_BYTES + 1]])
+            };
+            (a[0] == b[0] && scale(a) == scale(b) && is_small(a) && is_small(b)).then_some(end)
+        })
+    }
+
+    /// Adds such sums where they lie.
+    #[inline(always)]
+    pub fn add_alike(mut bytes: &mut [u8], mut other: &[u8]) {
+        while let Some(size) = bytes.first().map(|&types| size(types))
+            && let Some((a, b)) = bytes.split_off_mut(..size).zip(other.split_off(..size))
+        {
+            let count = |sum: &[u8]| sum[1..].first_chunk().copied().map_or(0, i64::from_le_bytes);
+            let exact = |sum: &[u8]| sum[9..].first_chunk().copied().map_or(0, i128::from_le_bytes);
+            let (counts, total) = (count(a).saturating_add(count(b)), exact(a) + exact(b));
+            a[1..9].copy_from_slice(&counts.to_le_bytes());
+            a[9..INTEGER_BYTES].copy_from_slice(&total.to_le_bytes());
+            if a[0] & DOUBLE != 0 {
+                let doubles = |sum: &[u8]| {
+                    [16, 8].map(|back| {
+                        sum[size - back..].first_chunk().copied().map_or(0.0, f64::from_le_bytes)
+                    })
+                };
+                let sum = add_doubles(doubles(a), doubles(b));
+                a[size - 16..].copy_from_slice(sum.map(f64::to_le_bytes).as_flattened());
             }
         }
     }

@@ -2,8 +2,10 @@
 
 mod exact_sum;
 pub(crate) mod functions;
+pub(crate) mod ordered;
 pub(crate) mod table;
 
+pub(crate) use ordered::Fold;
 pub(crate) use table::GroupTable;
 
 use exact_sum::ExactSum;
@@ -15,7 +17,7 @@ use crate::Result;
 use crate::types::{Field, Kind, Value, number};
 
 /// A function, applied to a field.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Function {
     /// Its column in the output.
     pub name: String,
@@ -25,6 +27,8 @@ pub struct Function {
     pub input: Option<(usize, Kind)>,
     /// Its result is one of the field's values, and a numeric string among them stands for a number.
     pub reads_numerals: bool,
+    /// For a percentile: its share of [`ordered::WHOLE`].
+    pub share: Option<i64>,
 }
 
 impl Function {
@@ -34,7 +38,11 @@ impl Function {
     }
 
     fn is_counter(&self) -> bool {
-        matches!(self.definition().state, State::Counter)
+        matches!(self.definition().state, State::Counter | State::Percentile)
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        matches!(self.definition().state, State::Distinct | State::Percentile)
     }
 
     fn input_kind(&self) -> Kind {
@@ -48,7 +56,10 @@ impl Function {
 
     pub fn output(&self) -> Field {
         let kind = (self.definition().output)(self.input_kind());
-        Field { optional: !self.is_counter(), ..Field::new(&self.name, kind) }
+        Field {
+            optional: !matches!(self.definition().state, State::Counter | State::Distinct),
+            ..Field::new(&self.name, kind)
+        }
     }
 
     /// Takes this function's part off the front of two states, and appends their combination.
@@ -68,24 +79,41 @@ pub struct Functions {
     all: Vec<Function>,
     counters: Vec<Function>,
     others: Vec<Function>,
+    ordered: Vec<ordered::Input>,
     /// No function has a custom state.
     only_adds: bool,
 }
 
 impl Functions {
     pub fn new(all: Vec<Function>) -> Self {
-        let (counters, others): (_, Vec<_>) = all.iter().cloned().partition(Function::is_counter);
+        let has_state = |function: &&Function| function.is_counter() || !function.is_ordered();
+        let (counters, others): (_, Vec<_>) =
+            all.iter().filter(has_state).cloned().partition(Function::is_counter);
         let only_adds = others.iter().all(|other| matches!(other.definition().state, State::Sum));
-        Self { all, counters, others, only_adds }
+        let mut ordered = Vec::new();
+        for input in all.iter().filter_map(ordered::Input::of) {
+            ordered.extend((!ordered.contains(&input)).then_some(input));
+        }
+        Self { all, counters, others, ordered, only_adds }
+    }
+
+    /// Appends the state of a group that has no record.
+    pub fn start_empty(&self, state: &mut Vec<u8>) {
+        let (start, fields) =
+            (state.len(), self.all.iter().filter_map(|it| it.input).map(|it| it.0 + 1));
+        self.start(&vec![Value::Null; fields.max().unwrap_or(0)], state);
+        state[start..start + 8 * self.counters.len()].fill(0);
     }
 
     /// Appends the state of a group that has this one record.
     #[inline(always)]
     pub fn start(&self, values: &[Value], state: &mut Vec<u8>) {
         for counter in &self.counters {
-            state.extend_from_slice(
-                &counter.value(values).to_long().unwrap_or_default().to_le_bytes(),
-            );
+            let amount = match (counter.share, counter.value(values)) {
+                (None, value) => value.to_long().unwrap_or_default(),
+                (Some(_), value) => (!value.is_null()).into(),
+            };
+            state.extend_from_slice(&amount.to_le_bytes());
         }
         for function in &self.others {
             match function.definition().state {
@@ -131,6 +159,14 @@ impl Functions {
 
     fn combine_apart(&self, state: &mut [u8], other: &[u8], spare: &mut Vec<u8>) -> Result<bool> {
         let size = 8 * self.counters.len();
+        if self.only_adds
+            && let Some((own, others)) = state.get_mut(size..).zip(other.get(size..))
+            && let Some(end) = ExactSum::alike(own, others, self.others.len())
+            && own[end..] <= others[end..]
+        {
+            ExactSum::add_alike(&mut own[..end], others);
+            return self.add_counters(state, other).map(|()| true);
+        }
         let ((counters, mut a), mut b) =
             state.split_at_checked(size).zip(other.get(size..)).ok_or_else(damaged)?;
         counters.clone_into(spare);

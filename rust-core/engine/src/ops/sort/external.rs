@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::limit::{Limit, TopFilter};
 use super::merge::{Merge, damaged};
 use super::partition::Partitioner;
 use super::run::Run;
@@ -14,6 +15,9 @@ use crate::Result;
 use crate::row::{Row, Rows, buffer};
 
 const LARGEST_BLOCK: usize = 128 << 10;
+
+/// A larger one would miss the CPU's cache, and cost as much as sorting.
+const LARGEST_TOP_FILTER: usize = 16 << 20;
 
 /// Merging takes two blocks of each run, within this fraction of the budget.
 const MERGE_SHARE: usize = 8;
@@ -100,6 +104,15 @@ impl ExternalSort {
     ) -> Self {
         let (rows, writer, runs) = Default::default();
         Self { rows, budget, partitioner, limit, folder, writer, runs }
+    }
+
+    /// A filter for the rows before they are added. Its memory comes out of the budget.
+    pub fn top_filter(&mut self, limit: Option<Limit>) -> Option<TopFilter> {
+        let memory = (self.budget / 16).min(LARGEST_TOP_FILTER);
+        limit.filter(|_| self.partitioner.count() == 1).map(|limit| {
+            self.budget -= memory;
+            TopFilter::new(limit, memory)
+        })
     }
 
     fn sort(&mut self) -> Run {

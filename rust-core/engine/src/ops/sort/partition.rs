@@ -92,6 +92,8 @@ impl Boundaries {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Partitioner {
     Hash(usize),
+    /// By the hash of the group that the key starts with.
+    HashOfGroup(usize),
     Range(Boundaries),
     /// The key starts with its partition, in this many big-endian bytes.
     Leading {
@@ -106,10 +108,17 @@ pub(crate) enum Partitioner {
     },
 }
 
+#[inline(always)]
+fn by_hash(key: &[u8], reducers: usize) -> usize {
+    ((key::hash(key) >> 32) as usize * reducers) >> 32
+}
+
 impl Partitioner {
     pub fn count(&self) -> usize {
         match self {
-            Self::Hash(reducers) | Self::Prefix { reducers, .. } => *reducers,
+            Self::Hash(reducers) | Self::HashOfGroup(reducers) | Self::Prefix { reducers, .. } => {
+                *reducers
+            }
             Self::Range(cuts) => cuts.0.len() + 1,
             Self::Leading { count, .. } => *count,
         }
@@ -118,8 +127,9 @@ impl Partitioner {
     #[inline(always)]
     pub fn of(&self, mut key: &[u8]) -> usize {
         match self {
-            Self::Hash(1) => 0,
-            Self::Hash(reducers) => ((key::hash(key) >> 32) as usize * reducers) >> 32,
+            Self::Hash(1) | Self::HashOfGroup(1) => 0,
+            Self::Hash(reducers) => by_hash(key, *reducers),
+            Self::HashOfGroup(reducers) => by_hash(key::split_group(key).0, *reducers),
             Self::Leading { width, .. } => {
                 key[..*width].iter().fold(0, |number, &byte| number << 8 | usize::from(byte))
             }

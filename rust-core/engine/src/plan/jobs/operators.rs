@@ -1,171 +1,225 @@
 //! The fields that each built-in job reads, and the operators that it applies to them.
 
-use super::{Job, refuse};
+use super::Job;
+use super::fields::{Declared, column_name, items, partition_column, place};
 use crate::Result;
+use crate::base::error::refuse;
 use crate::formats::Dialect;
-use crate::ops::aggregate::{Function, functions};
+use crate::formats::traffic::reader::TIME;
+use crate::ops::aggregate::functions::{self, State};
+use crate::ops::aggregate::{Function, ordered};
 use crate::plan::presets;
 use crate::plan::settings::{Format, Settings};
-use crate::plan::stage::Operator;
-use crate::row::{Order, name_in};
-use crate::types::{Field, Kind, Schema, Type};
+use crate::plan::stage::{Operator, PartitionColumn};
+use crate::row::Order;
+use crate::types::{Decimal, Field, Kind, Schema, Type, Unit};
 
 pub struct Logic {
     pub schema: Schema,
     pub dialect: Dialect,
     pub operators: Vec<Operator>,
+    /// Of a job without groups.
+    pub partition: Vec<PartitionColumn>,
 }
 
-/// What the user has said about the fields.
-#[derive(Clone, Copy, Default)]
-struct Declared<'a> {
-    /// Every field.
-    schema: Option<&'a Schema>,
-    /// Some of them.
-    types: Option<&'a Schema>,
+/// A function such as `count`, `avg:age` or `percentile:total:95`.
+struct Call<'a> {
+    definition: usize,
+    field: &'a str,
+    column: String,
+    share: Option<i64>,
 }
 
-impl<'a> Declared<'a> {
-    fn all(schema: &'a Schema) -> Self {
-        Self { schema: Some(schema), types: None }
-    }
-
-    /// The field as the user has declared it, or else with a kind that its values decide.
-    fn field(self, name: &str, dynamic: Kind) -> Result<Field> {
-        match (self.schema, self.types.and_then(|types| types.field_in_any_case(name))) {
-            _ if name.is_empty() => refuse("a field's name is empty"),
-            (Some(schema), _) => Ok(schema.fields()[schema.index(name)?].clone()),
-            (_, Some(typed)) => Ok(Field { name: name.into(), ..typed.clone() }),
-            _ => Ok(Field::new(name, dynamic)),
-        }
-    }
-
-    fn key_fields(self, by: &str) -> Result<Vec<Field>> {
-        by.split(',').map(|item| self.field(name_in(item), Kind::Any)).collect()
-    }
-
-    fn whole(self, kind: Kind) -> Field {
-        Field::whole_with(kind, self.types.map_or(&[], Schema::fields))
-    }
+/// A percentage as its share of [`ordered::WHOLE`], and as a column's name starts with it.
+fn percentage(text: &str) -> Option<(i64, String)> {
+    let exact = Decimal::from_plain(text.trim().as_bytes())?.trimmed();
+    let share = i64::try_from(exact.scaled(9)?)
+        .ok()
+        .filter(|share| (0..=ordered::WHOLE).contains(share))?;
+    let mut digits = Vec::new();
+    let name = if exact.write_plain(&mut digits) {
+        String::from_utf8_lossy(&digits).replace('.', "_")
+    } else {
+        text.trim().replace('.', "_")
+    };
+    Some((share, format!("p{name}")))
 }
 
-/// Parses a function such as `count` or `avg:age`, into its index and the name of its field.
-fn parse_function(text: &str) -> Result<(usize, &str)> {
-    let (word, source) = text.split_once(':').unwrap_or((text, ""));
-    let (word, source) = (word.trim(), source.trim());
+fn parse_call(text: &str) -> Result<Call<'_>> {
+    let (word, field) = text.split_once(':').unwrap_or((text, ""));
+    let (word, field) = (word.trim(), field.trim());
     let mut public = functions::ALL.iter().enumerate().filter(|(_, known)| known.help.is_some());
     let usage =
         public.clone().map(|(_, known)| known.name.to_owned() + known.input.map_or("", |_| ":F"));
-    match public
-        .find(|(_, known)| known.name == word && (known.input.is_some() || source.is_empty()))
-    {
-        Some((definition, _)) => Ok((definition, source)),
-        None => refuse(format!("{text:?} is none of {}", usage.collect::<Vec<_>>().join(", "))),
+    let Some((definition, known)) =
+        public.find(|(_, known)| known.name == word && (known.input.is_some() || field.is_empty()))
+    else {
+        return refuse(format!("{text:?} is none of {}", usage.collect::<Vec<_>>().join(", ")));
+    };
+    let (field, share, start) = match (&known.state, field.rsplit_once(':')) {
+        (State::Percentile, Some((field, percent)))
+            if let Some((share, start)) = percentage(percent) =>
+        {
+            (field.trim(), Some(share), start)
+        }
+        (State::Percentile, _) => {
+            return refuse(format!(
+                "--percentile {field}: write a field and a percentage from 0 to 100, as in total:95"
+            ));
+        }
+        _ => (field, None, word.replace('-', "_")),
+    };
+    let column = if known.input.is_some() { format!("{start}_{field}") } else { start };
+    Ok(Call { definition, field, column, share })
+}
+
+/// The operators that make a row of each group. Its fields are added to `fields`.
+fn group(by: &[&str], declared: Declared, fields: &mut Vec<Field>) -> Result<(Operator, Order)> {
+    let (mut indexes, mut order) = (Vec::new(), Order::default());
+    for item in by {
+        let index = *indexes.push_mut(place(fields, declared.key(item)?));
+        order.push(item, index, &fields[index])?;
     }
+    Ok((Operator::Project(indexes), order))
 }
 
-fn aggregate(by: &str, list: &str, declared: Declared) -> Result<(Schema, Vec<Operator>)> {
-    let mut fields = declared.key_fields(by)?;
-    let groups = Operator::Project((0..fields.len()).collect());
-    let items = list.split(',').filter(|_| !list.trim().is_empty());
-    let items: Vec<_> = items.map(parse_function).collect::<Result<_>>()?;
-    let function = |&(definition, source): &(usize, &str)| {
-        let known = &functions::ALL[definition];
+fn aggregate(by: &[&str], list: &str, declared: Declared) -> Result<(Vec<Field>, Vec<Operator>)> {
+    let mut fields = Vec::new();
+    let (groups, by) = group(by, declared, &mut fields)?;
+    let calls = list.split(',').filter(|_| !list.trim().is_empty());
+    let calls: Vec<_> = calls.map(parse_call).collect::<Result<_>>()?;
+    let function = |&Call { definition, field, ref column, share }: &Call| {
+        let (known, name) = (&functions::ALL[definition], column.clone());
         let Some(wanted) = known.input else {
-            return Ok(Function {
-                name: known.name.into(),
-                definition,
-                input: None,
-                reads_numerals: false,
-            });
+            return Ok(Function { name, definition, input: None, reads_numerals: false, share });
         };
-        // A field that one function reads as a number is a number for all of them.
-        let needs_number = |&(other, name): &(usize, &str)| {
-            name == source && functions::ALL[other].input == Some(Kind::Number)
+        // A field that one function reads as a number is a number for all that compare its values.
+        let is_distinct = matches!(known.state, State::Distinct);
+        let needs_number = |other: &Call| {
+            other.field == field && functions::ALL[other.definition].input == Some(Kind::Number)
         };
-        let dynamic = if items.iter().any(needs_number) { Kind::Number } else { wanted };
-        let (name, read) = (format!("{}_{source}", known.name), declared.field(source, dynamic)?);
+        let read = match is_distinct {
+            true => declared.key(field)?,
+            false => declared
+                .field(field, if calls.iter().any(needs_number) { Kind::Number } else { wanted })?,
+        };
         if wanted == Kind::Number && !read.kind.is_number() {
-            return refuse(format!("{name} needs a number, and {source} is {}", read.kind.name()));
+            return refuse(format!("{name} needs a number, and {field} is {}", read.kind.name()));
         }
-        let (kind, reads_numerals) = (read.kind, read.data_type == Type::Plain(Kind::Any));
-        let index = fields.iter().position(|known| *known == read).unwrap_or(fields.len());
-        fields.extend((index == fields.len()).then_some(read));
-        Ok(Function { name, definition, input: Some((index, kind)), reads_numerals })
+        let name =
+            if is_distinct { format!("count_distinct_{}", read.column().name) } else { name };
+        let (kind, reads_numerals) =
+            (read.kind, !is_distinct && read.data_type == Type::Plain(Kind::Any));
+        Ok(Function {
+            name,
+            definition,
+            input: Some((place(&mut fields, read), kind)),
+            reads_numerals,
+            share,
+        })
     };
-    let functions = items.iter().map(function).collect::<Result<_>>()?;
-    let schema = Schema::of(fields);
-    let by = Order::parse(by, &schema)?;
-    Ok((schema, vec![groups, Operator::Aggregate { by, functions }]))
+    let functions: Vec<_> = calls.iter().map(function).collect::<Result<_>>()?;
+    if by.columns().is_empty() && functions.is_empty() {
+        return refuse("aggregate needs --by, or a function such as --count");
+    } else if functions.iter().filter(|it| it.is_ordered()).count() > ordered::MOST_INPUTS {
+        return refuse(format!(
+            "a job takes {} distinct counts and percentiles at most",
+            ordered::MOST_INPUTS
+        ));
+    }
+    Ok((fields, vec![groups, Operator::Aggregate { by, functions }]))
 }
 
-fn every_field(schema: &Schema) -> Operator {
-    Operator::Project((0..schema.fields().len()).collect())
-}
-
-/// With a schema the output has its fields, and without one it has each record whole.
-fn sort(by: &str, declared: Declared, format: Format) -> Result<(Schema, Vec<Operator>)> {
-    let (schema, projection) = match declared.schema {
-        Some(schema) => (schema.clone(), every_field(schema)),
-        None => {
-            let mut fields = declared.key_fields(by)?;
-            let whole = Operator::Project(vec![fields.len()]);
-            fields.push(declared.whole(if format == Format::Text {
-                Kind::Line
-            } else {
-                Kind::Bson
-            }));
-            (Schema::of(fields), whole)
-        }
-    };
-    let order = Order::parse(by, &schema)?;
-    Ok((schema, vec![projection, Operator::Sort(order)]))
-}
-
-/// Sums up and down for each phone. Their total is added at the end, which keeps the rows short.
-fn flow_sum() -> Result<(Schema, Vec<Operator>)> {
-    let schema = presets::traffic()?;
+/// Sums up and down for each group. Their total is added at the end, which keeps the rows short.
+fn flow_sum(by: &[&str], declared: Declared) -> Result<(Vec<Field>, Vec<Operator>)> {
+    let mut fields = Vec::from(presets::traffic()?);
+    if let Some(item) =
+        by.iter().find(|it| !matches!(Unit::split(it.trim()), (None, "phone") | (Some(_), TIME)))
+    {
+        return refuse(format!(
+            "--by: {item:?} is none of phone, year(time), month(time), day(time), hour(time)"
+        ));
+    }
+    let known = Schema::of(vec![fields[0].clone(), Field::new(TIME, Kind::Date)]);
+    let (groups, order) = group(by, Declared { schema: Some(&known), ..declared }, &mut fields)?;
     let definition =
         functions::ALL.iter().position(|known| known.name == "total").unwrap_or_default();
     let sum = |field: usize| Function {
-        name: schema.fields()[field].name.clone(),
+        name: fields[field].name.clone(),
         definition,
         input: Some((field, Kind::Long)),
         reads_numerals: false,
+        share: None,
     };
-    let sums = Operator::Aggregate {
-        by: Order::parse("phone", &schema)?,
-        functions: vec![sum(1), sum(2)],
-    };
-    let total = Operator::AddColumns(schema.fields()[3].clone());
-    Ok((schema, vec![Operator::Project(vec![0]), sums, total]))
+    let sums = Operator::Aggregate { by: order, functions: vec![sum(1), sum(2)] };
+    let total =
+        Operator::AddColumns(Field { sum_of: Some([by.len(), by.len() + 1]), ..fields[3].clone() });
+    Ok((fields, vec![groups, sums, total]))
+}
+
+/// The items that come before a job's own order: the partition's, and then the others of `--per`.
+pub fn leading_items<'a>(partition_by: Option<&'a str>, per: Option<&'a str>) -> Vec<&'a str> {
+    let mut all = items(partition_by);
+    let names: Vec<_> = all.iter().map(|item| column_name(item)).collect();
+    all.extend(items(per).into_iter().filter(|item| !names.contains(&column_name(item))));
+    all
 }
 
 impl Logic {
+    /// A job that writes records in the order `by`, which may be empty. With a schema the output has its
+    /// fields, and without one it has each record whole, as this kind.
+    fn records(by: &[&str], declared: Declared, whole: Kind, settings: &Settings) -> Result<Self> {
+        let mut fields =
+            declared.schema.map_or_else(|| vec![declared.whole(whole)], |it| it.fields().into());
+        let (shown, depth) = (fields.len(), items(settings.partition_by.as_deref()).len());
+        let per = settings.per.as_deref().filter(|_| !by.is_empty());
+        let leading = leading_items(settings.partition_by.as_deref(), per);
+        let (mut order, mut carried, mut partition) = (Order::default(), Vec::new(), Vec::new());
+        for (nth, item) in leading.iter().chain(by).enumerate() {
+            let mut field = declared.key(item)?;
+            // A key that is not written can take a time's milliseconds for the time.
+            field.truncate |=
+                nth >= leading.len() && declared.schema.is_none() && field.data_type.is_dynamic();
+            let index = place(&mut fields, field);
+            order.push(item, index, &fields[index])?;
+            if nth < depth {
+                partition.push(partition_column(&fields[index], shown + nth)?);
+                carried.push(index);
+            }
+        }
+        let mut operators = vec![Operator::Project((0..shown).collect()), Operator::Carry(carried)];
+        match (by, depth) {
+            ([], 0) => {}
+            ([], _) => operators.push(Operator::Cluster(order)),
+            _ => operators.push(Operator::Sort(order)),
+        }
+        Ok(Self { schema: Schema::of(fields), dialect: Dialect::Table, operators, partition })
+    }
+
     pub fn of(job: Job, settings: &Settings) -> Result<Self> {
-        let by = || settings.by.as_deref().map_or_else(|| refuse("ferrodoop.by is not set"), Ok);
-        let types = settings.optional_types();
-        let given = Declared { schema: settings.schema.as_deref(), types: Some(&types) };
-        let (schema, mut operators) = match job {
-            Job::AgeCount => aggregate("age", "count", Declared::all(&presets::AGE.parse()?))?,
-            Job::FlowSum => flow_sum()?,
+        let (by, types) = (items(settings.by.as_deref()), settings.optional_types());
+        let (schema, zone) = (settings.schema.as_deref(), settings.time_zone.as_ref());
+        let given = Declared { schema, types: Some(&types), zone };
+        let whole = if settings.format == Format::Text { Kind::Line } else { Kind::Bson };
+        let (fields, mut operators) = match job {
+            Job::AgeCount => aggregate(&["age"], "count", Declared::all(&presets::AGE.parse()?))?,
+            Job::Aggregate => aggregate(&by, &settings.functions, given)?,
+            Job::FlowSum => flow_sum(&items(settings.flow_by.as_deref().or(Some("phone"))), given)?,
             Job::FlowSort => {
-                sort(presets::RANKING, Declared::all(&presets::traffic()?), settings.format)?
+                let (by, traffic) = (items(Some(presets::RANKING)), presets::traffic()?);
+                return Ok(Self {
+                    dialect: Dialect::Logs,
+                    ..Self::records(&by, Declared::all(&traffic), whole, settings)?
+                });
             }
-            Job::Aggregate => aggregate(by()?, &settings.functions, given)?,
-            Job::Sort => sort(by()?, given, settings.format)?,
-            Job::Export | Job::Import => {
-                let schema = given
-                    .schema
-                    .cloned()
-                    .unwrap_or_else(|| Schema::of(vec![given.whole(Kind::Bson)]));
-                (schema.clone(), vec![every_field(&schema)])
-            }
+            Job::Sort if by.is_empty() => return refuse("ferrodoop.by is not set"),
+            Job::Sort => return Self::records(&by, given, whole, settings),
+            Job::Export | Job::Import => return Self::records(&[], given, Kind::Bson, settings),
         };
         if job == Job::AgeCount {
             operators.insert(0, Operator::SkipNullKeys);
         }
-        let logs = matches!(job, Job::FlowSum | Job::FlowSort);
-        Ok(Self { schema, dialect: if logs { Dialect::Logs } else { Dialect::Table }, operators })
+        let dialect = if job == Job::FlowSum { Dialect::Logs } else { Dialect::Table };
+        Ok(Self { schema: Schema::of(fields), dialect, operators, partition: Vec::new() })
     }
 }

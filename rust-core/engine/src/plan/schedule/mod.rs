@@ -39,6 +39,9 @@ const TO_REDUCE: f64 = 4.0;
 /// The number of groups is not known, so the shuffle is taken to be this share of the input.
 const AGGREGATED_SHARE: f64 = 1.0 / 16.0;
 
+/// The same where each distinct value of a field makes a row.
+const ORDERED_SHARE: f64 = 1.0 / 4.0;
+
 /// The sample cannot balance more parts than this.
 const MOST_REDUCERS: usize = 2000;
 
@@ -102,7 +105,14 @@ impl Capacity {
 
 impl Stage {
     fn sorts(&self) -> bool {
-        self.operators.iter().any(|operator| matches!(operator, Operator::Sort(_)))
+        self.operators
+            .iter()
+            .any(|operator| matches!(operator, Operator::Sort(_) | Operator::Cluster(_)))
+    }
+
+    fn has_ordered_functions(&self) -> bool {
+        let has = |operator: &Operator| matches!(operator, Operator::Aggregate { functions, .. } if functions.iter().any(|it| it.is_ordered()));
+        self.operators.iter().any(has)
     }
 
     fn seconds_for_a_gigabyte(&self) -> f64 {
@@ -124,9 +134,10 @@ impl Stage {
             self.operators.iter().any(|operator| matches!(operator, Operator::Limit(_)));
         match &self.shuffle {
             None => 0.0,
+            Some(_) if self.has_ordered_functions() => gigabytes * ORDERED_SHARE * TO_REDUCE,
             Some(_) if !self.sorts() => gigabytes * AGGREGATED_SHARE * TO_REDUCE,
             Some(_) if is_limited => 0.0,
-            Some(_) if self.writes_parquet() || self.sink.format().is_none() => {
+            Some(_) if self.column_options().is_some() || self.sink.format().is_none() => {
                 gigabytes * TO_CONVERT
             }
             Some(_) => gigabytes * TO_REDUCE,
@@ -182,7 +193,12 @@ impl Stage {
         let maps = deal(splits, self.map_count(splits, capacity, work));
         let is_one_task =
             maps.len() <= 1 && (capacity.is_local() || work.in_one_task <= LONGEST_TASK);
-        let reducers = if is_one_task { 1 } else { capacity.reducers_for(work) };
+        let reducers = match is_one_task {
+            // A partition lies in one part, or at a boundary in two, so all cores can write at little cost.
+            true if self.only_clusters() && work.reducing >= SHORTEST_LOCAL_TASK => lone_cores,
+            true => 1,
+            false => capacity.reducers_for(work),
+        };
         let (sorts, ranks) =
             (self.sorts(), self.operators.iter().any(|it| matches!(it, Operator::Rank(_))));
         // A reducer's retry writes the same rows again, but a map's would read other documents.

@@ -16,7 +16,8 @@ use crate::base::{OnBadRecord, Parsed};
 use crate::formats::{Columns, OnMisfit, PageCodec, Separator, Sign, TrafficColumns};
 use crate::mongo::{Endpoints, Filter, Mode, SplitBy, Stages, Uris};
 use crate::ops::sort::Prefixes;
-use crate::types::{DateFormat, DecimalMark, Schema};
+use crate::query::Unwind;
+use crate::types::{DateFormat, DecimalMark, Schema, Zone};
 use crate::{Error, Result};
 
 /// The value of `ferrodoop.format`.
@@ -29,6 +30,7 @@ pub enum Format {
     Jsonl,
     Bson,
     Parquet,
+    Csv,
     Mongodb,
 }
 
@@ -50,6 +52,32 @@ pub struct Settings {
     pub(crate) query: Option<Parsed<Filter>>,
     #[serde(rename = "mongo.input.fields", deserialize_with = "some")]
     pub(crate) fields: Option<Parsed<Filter>>,
+    #[serde(rename = "ferrodoop.query", deserialize_with = "some")]
+    pub(crate) any_query: Option<Parsed<Filter>>,
+    #[serde(rename = "ferrodoop.fields", deserialize_with = "some")]
+    pub(crate) any_fields: Option<Parsed<Filter>>,
+    #[serde(rename = "ferrodoop.unwind", deserialize_with = "list")]
+    pub(crate) unwinds: Vec<Parsed<Unwind>>,
+    #[serde(rename = "ferrodoop.time_zone", deserialize_with = "some")]
+    pub(crate) time_zone: Option<Parsed<Zone>>,
+    #[serde(rename = "ferrodoop.per", deserialize_with = "parsed")]
+    pub(crate) per: Option<String>,
+    #[serde(rename = "ferrodoop.flow.by", deserialize_with = "parsed")]
+    pub(crate) flow_by: Option<String>,
+    #[serde(rename = "ferrodoop.partition_by", deserialize_with = "parsed")]
+    pub(crate) partition_by: Option<String>,
+    #[serde(rename = "ferrodoop.overwrite_partitions", deserialize_with = "parsed")]
+    pub(crate) overwrite_partitions: Option<bool>,
+    #[serde(rename = "ferrodoop.fail_if_empty", deserialize_with = "parsed")]
+    pub(crate) fail_if_empty: Option<bool>,
+    #[serde(rename = "ferrodoop.csv.escape_formulas", deserialize_with = "parsed")]
+    pub(crate) escape_formulas: Option<bool>,
+    #[serde(rename = "ferrodoop.mongo.overwrite", deserialize_with = "parsed")]
+    overwrite_collection: Option<bool>,
+    #[serde(rename = "ferrodoop.mongo.with_indexes", deserialize_with = "parsed")]
+    pub(crate) with_indexes: Option<bool>,
+    #[serde(rename = "ferrodoop.internal.run")]
+    run: String,
     #[serde(rename = "ferrodoop.mongo.pipeline", deserialize_with = "some")]
     pub(crate) stages: Option<Parsed<Stages>>,
     #[serde(rename = "ferrodoop.mongo.snapshot", deserialize_with = "parsed")]
@@ -157,6 +185,17 @@ fn strings<'de, D: Deserializer<'de>>(
         .map_err(|_| serde::de::Error::custom(r#"write a JSON array of strings, such as ["NA"]"#))
 }
 
+fn list<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Vec<Parsed<Unwind>>, D::Error> {
+    let paths = String::deserialize(deserializer)?;
+    paths
+        .split(',')
+        .map(|path| Parsed::new(path.into()))
+        .collect::<Result<_>>()
+        .map_err(serde::de::Error::custom)
+}
+
 fn some<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     deserializer: D,
 ) -> std::result::Result<Option<T>, D::Error> {
@@ -175,6 +214,7 @@ impl Settings {
         settings.others.iter().try_for_each(|(key, value)| mongo_hadoop_keys::check(key, value))?;
         settings.endpoints.input = settings.uris.take();
         settings.endpoints.output = std::mem::take(&mut settings.output_uri);
+        settings.endpoints.run = std::mem::take(&mut settings.run);
         if settings.memory_mb.is_some_and(|mb| mb.get() > 2048) {
             return refuse("ferrodoop.memory_mb: the limit is 2048");
         }

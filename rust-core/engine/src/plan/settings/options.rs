@@ -4,11 +4,12 @@ use std::num::NonZero;
 use std::time::Duration;
 
 use super::{Format, Settings};
+use crate::base::Parsed;
 use crate::document::json::Form;
 use crate::formats::{
-    ColumnSource, Consumer, Dialect, OnMisfit, ParquetOptions, TableOptions, TextOptions,
+    ColumnOptions, Consumer, Dialect, Encoding, OnMisfit, TableOptions, TextOptions,
 };
-use crate::io::{Codec, ending_of_codec};
+use crate::io::{Codec, Selection, ending_of_codec};
 use crate::mongo::{ReadOptions, WriteOptions};
 use crate::plan::{FileFormat, SinkPlan, Splitting};
 use crate::types::{Field, Schema};
@@ -45,9 +46,10 @@ impl Settings {
     pub fn read_options(&self) -> ReadOptions {
         ReadOptions {
             uris: Vec::new(),
-            filter: self.query.clone(),
+            filter: self.any_query.clone().or(self.query.clone()),
             stages: self.stages.clone(),
-            fields: self.fields.clone(),
+            fields: self.any_fields.clone().or(self.fields.clone()),
+            selection: Selection { unwinds: self.unwinds.clone(), ..Selection::default() },
             snapshot: self.snapshot == Some(true),
             retry_time: self.retry_time(),
             one_split: self.create_splits == Some(false),
@@ -56,6 +58,23 @@ impl Settings {
             split_by: self.split_by,
             fallback: Default::default(),
         }
+    }
+
+    /// `mongo.input.query` is not for files: a program may give one configuration to several jobs.
+    pub(in crate::plan) fn selection_of_files(&self) -> Result<Selection> {
+        let filter = self.any_query.as_ref().map(|it| Parsed::new(it.text.clone()));
+        let fields = self.any_fields.as_ref().map(|it| Parsed::new(it.text.clone()));
+        Ok(Selection {
+            filter: filter.transpose().map_err(|why: Error| why.at("--query"))?,
+            fields: fields.transpose().map_err(|why: Error| why.at("--fields"))?,
+            unwinds: self.unwinds.clone(),
+            numbers_ids: false,
+        })
+    }
+
+    /// For a stage that reads the output of another.
+    pub(in crate::plan) fn clear_selection(&mut self) {
+        (self.any_query, self.any_fields, self.unwinds) = Default::default();
     }
 
     pub fn write_options(&self) -> WriteOptions {
@@ -67,6 +86,9 @@ impl Settings {
             batch_rows: self.batch_rows.map_or(10_000, NonZero::get).min(100_000) as usize,
             needs_ids: false,
             nested: Default::default(),
+            overwrites: false,
+            copies_indexes: None,
+            indexes: Default::default(),
         }
     }
 
@@ -79,6 +101,8 @@ impl Settings {
             positions: self.schema.as_deref().cloned(),
             order: None,
             table: self.table_options(),
+            selection: Selection::default(),
+            folders: Default::default(),
             sampling: false,
         }
     }
@@ -107,7 +131,7 @@ impl Settings {
     /// What the rows of tables become in this format.
     pub(in crate::plan) fn consumer(&self, format: Format) -> Consumer {
         match format {
-            Format::Text => Consumer::Text,
+            Format::Text | Format::Csv => Consumer::Text,
             Format::Mongodb => Consumer::Collection,
             Format::Parquet if self.on_misfit == Some(OnMisfit::Overflow) => Consumer::Overflow,
             _ => Consumer::Documents,
@@ -154,7 +178,10 @@ impl Settings {
     pub(in crate::plan) fn sink(&self, format: Format, traffic: bool) -> Result<SinkPlan> {
         let form = if self.relaxed == Some(true) { Form::Relaxed } else { Form::Canonical };
         Ok(match format {
-            Format::Mongodb => SinkPlan::Collection(self.write_options()),
+            Format::Mongodb => SinkPlan::Collection(WriteOptions {
+                overwrites: self.overwrite_collection == Some(true),
+                ..self.write_options()
+            }),
             Format::Text => SinkPlan::Files(FileFormat::Text, self.output_codec()?),
             Format::Jsonl => SinkPlan::Files(FileFormat::JsonLines(form), self.output_codec()?),
             Format::Bson => SinkPlan::Files(FileFormat::Dump, self.output_codec()?),
@@ -167,15 +194,21 @@ impl Settings {
                 SinkPlan::Files(format, self.codec.clone().map(Codec::Hadoop))
             }
             Format::Parquet => {
-                let given = self.parquet_columns.as_ref();
-                let options = ParquetOptions {
-                    columns: given.map(|given| given.0.clone()).unwrap_or_default(),
-                    source: given.map_or(ColumnSource::Sample, |_| ColumnSource::User),
-                    has_extra_fields: false,
-                    codec: self.parquet_codec,
-                    on_misfit: self.on_misfit,
-                };
-                SinkPlan::Files(FileFormat::Parquet(options), None)
+                let given = self.parquet_columns.as_ref().map(|given| given.0.clone());
+                let options = ColumnOptions::new(
+                    Encoding::Parquet(self.parquet_codec),
+                    given,
+                    self.on_misfit,
+                );
+                SinkPlan::Files(FileFormat::Columns(options), None)
+            }
+            Format::Csv => {
+                let encoding =
+                    Encoding::Csv { escapes_formulas: self.escape_formulas != Some(false) };
+                SinkPlan::Files(
+                    FileFormat::Columns(ColumnOptions::new(encoding, None, None)),
+                    self.output_codec()?,
+                )
             }
         })
     }

@@ -28,6 +28,10 @@ pub enum State {
         start: fn(Value, &mut Vec<u8>),
         merge: Merge,
     },
+    /// None: the result comes from the group's values in order. See [`ordered`](super::ordered).
+    Distinct,
+    /// The same, but with a counter of the values.
+    Percentile,
 }
 
 /// Takes a state of a field of this kind off the front of each input, and appends their combination.
@@ -42,4 +46,4 @@ macro_rules! register {
 
 pub(super) use min::with_numerals_read;
 
-register!(count, sum, min, max, avg, total);
+register!(count, sum, min, max, avg, count_distinct, percentile, total);

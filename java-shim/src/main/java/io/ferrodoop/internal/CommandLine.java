@@ -8,4 +8,5 @@ package io.ferrodoop.internal;
  * @param keep the folder that keeps the result of the first stage, or null
  */
 @SuppressWarnings("ArrayRecordComponent")
-public record CommandLine(String[] settings, String[] sources, String out, String keep) {}
+public record CommandLine(
+    String[] settings, String[] sources, String out, String keep, boolean isDryRun) {}

@@ -40,6 +40,49 @@ public final class Documents {
     return Unchecked.get(() -> getBytes(document, path, kind.number));
   }
 
+  /** A holder is a document whose one field is named {@code v}. */
+  public static byte[] hold(Kind kind, long value) {
+    return Unchecked.get(() -> holdLong(kind.number, value));
+  }
+
+  public static byte[] hold(Kind kind, String value) {
+    return Unchecked.get(() -> holdString(kind.number, value));
+  }
+
+  public static byte[] hold(Kind kind, byte[] value) {
+    return Unchecked.get(() -> holdBytes(kind.number, value));
+  }
+
+  /** The holder of the value at a path, or null. */
+  public static byte[] holdAt(byte[] document, String path) {
+    return Unchecked.get(() -> holdFound(document, path));
+  }
+
+  /**
+   * The name and the holder of each element of the array at this path, each after its length. If
+   * the path is null, those of the document's own fields.
+   */
+  public static byte[] parts(byte[] document, String array) {
+    return Unchecked.get(() -> split(document, array));
+  }
+
+  /** The document that has such parts, or the holder of the array that has them. */
+  public static byte[] fromParts(byte[] parts, boolean asArray) {
+    return Unchecked.get(() -> join(parts, asArray));
+  }
+
+  private static native byte[] holdLong(int kind, long value) throws IOException;
+
+  private static native byte[] holdString(int kind, String value) throws IOException;
+
+  private static native byte[] holdBytes(int kind, byte[] value) throws IOException;
+
+  private static native byte[] holdFound(byte[] document, String path) throws IOException;
+
+  private static native byte[] split(byte[] document, String array) throws IOException;
+
+  private static native byte[] join(byte[] parts, boolean asArray) throws IOException;
+
   private static native byte[] parse(String json) throws IOException;
 
   private static native long describe(byte[] document, String path) throws IOException;

@@ -6,6 +6,7 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -101,6 +102,13 @@ public final class Inputs implements Closeable {
     File file = fs.pathToFile(path);
     return !file.getName().contains(":")
         && new File(file.getParent(), "." + file.getName() + ".crc").exists();
+  }
+
+  long length(String name) throws IOException {
+    InputWatch.Watched watched = watch.reading(name);
+    return watched.fs() instanceof LocalFileSystem local
+        ? Files.size(local.pathToFile(watched.path()).toPath())
+        : watched.fs().getFileStatus(watched.path()).getLen();
   }
 
   /** The names in a file's folder that start with {@code _}, with slashes between them. */

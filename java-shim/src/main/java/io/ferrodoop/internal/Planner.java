@@ -69,6 +69,8 @@ public final class Planner {
   public static Stage sampled(Stage stage, Settings endpoints, Inputs all) throws IOException {
     try (all) {
       return stage(complete(stage.plan(), endpoints, all));
+    } finally {
+      NativeLibrary.flushLog();
     }
   }
 
@@ -94,10 +96,20 @@ public final class Planner {
     return receipt(stage.plan(), partSizes, marks);
   }
 
-  /** Refuses a collection that the job could not write to. */
-  public static void prepareCollection(Stage stage, Settings settings) throws IOException {
-    prepare(planOf(stage), settings);
-    NativeLibrary.flushLog();
+  /**
+   * The stage, fitted to the output that it replaces or adds to.
+   *
+   * @param newest that output's newest file, which lies {@code depth} folders below it
+   */
+  public static Stage following(Stage stage, Inputs newest, int depth) throws IOException {
+    try (newest) {
+      return stage(follow(stage.plan(), newest, depth));
+    }
+  }
+
+  /** A line for each of the stage's steps. */
+  public static String explain(Stage stage) throws IOException {
+    return explain(stage.plan());
   }
 
   /** The splits of the job's collections, back to back, each as its Writable reads it. */
@@ -110,9 +122,11 @@ public final class Planner {
   public static long[] combineFiles(
       Stage stage, Settings settings, Inputs pieces, long[] hosts, long most, int cores)
       throws IOException {
-    long[] chunks = combine(planOf(stage), settings, pieces, hosts, most, cores);
-    NativeLibrary.flushLog();
-    return chunks;
+    try (pieces) {
+      return combine(planOf(stage), settings, pieces, hosts, most, cores);
+    } finally {
+      NativeLibrary.flushLog();
+    }
   }
 
   public static String withoutSecrets(String uri) throws IOException {
@@ -126,7 +140,7 @@ public final class Planner {
     return companion(name);
   }
 
-  private static byte[] planOf(Stage stage) {
+  static byte[] planOf(Stage stage) {
     return stage == null ? null : stage.plan();
   }
 
@@ -155,7 +169,9 @@ public final class Planner {
   private static native String[] receipt(byte[] plan, long[] sizes, String[] marks)
       throws IOException;
 
-  private static native void prepare(byte[] plan, Object settings) throws IOException;
+  private static native byte[] follow(byte[] plan, Object newest, int depth) throws IOException;
+
+  private static native String explain(byte[] plan) throws IOException;
 
   private static native byte[] splits(byte[] plan, Object settings) throws IOException;
 

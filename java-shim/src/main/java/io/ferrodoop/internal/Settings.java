@@ -29,6 +29,9 @@ public final class Settings {
   /** The start of the keys that only Java reads. */
   public static final String INTERNAL = "ferrodoop.internal.";
 
+  /** The second at which the job was set up, and after a space something random. */
+  public static final String RUN = INTERNAL + "run";
+
   private static final String COMPRESS = "mapreduce.output.fileoutputformat.compress";
   private static final String REDUCERS = "mapreduce.job.reduces";
   private static final Set<String> LEVELS =
@@ -47,7 +50,7 @@ public final class Settings {
     List<String> found = new ArrayList<>(List.of(more));
     for (Map.Entry<String, String> setting : conf) {
       String key = setting.getKey();
-      if (wanted.test(key) && !key.startsWith(INTERNAL)) {
+      if (wanted.test(key) && (key.equals(RUN) || !key.startsWith(INTERNAL))) {
         found.add(key);
         found.add(
             key.endsWith(".uri") ? reveal(credentials, setting.getValue()) : setting.getValue());
@@ -90,9 +93,9 @@ public final class Settings {
     return source(conf, key).endsWith("-default.xml");
   }
 
-  /** Only the URIs and their passwords, which a stage's plan leaves out. */
+  /** Only the URIs, their passwords and the run, which a stage's plan leaves out. */
   public static Settings endpoints(Configuration conf, Credentials credentials) throws IOException {
-    return new Settings(conf, credentials, Set.of(INPUT_URI, OUTPUT_URI)::contains);
+    return new Settings(conf, credentials, Set.of(INPUT_URI, OUTPUT_URI, RUN)::contains);
   }
 
   /** For a job that may use another connector's {@code mongo.*} keys. */

@@ -8,6 +8,8 @@ package io.ferrodoop.internal;
  * @param reducesInMap whether the job's one map also does the reducers' work
  * @param skips whether bad records are saved, and do not fail the job
  * @param isSurvey whether it only finds out what another stage must know
+ * @param partitionDepth how many levels of partition folders its output has
+ * @param overwritesPartitions whether the partitions that get no rows stay in the output
  * @param sequenceClasses the key's and the value's class if it writes SequenceFiles, or else none
  * @param inferredSchema the columns that a sample has given, or null
  */
@@ -21,6 +23,9 @@ public record Stage(
     boolean writesCollection,
     boolean skips,
     boolean isSurvey,
+    int partitionDepth,
+    boolean overwritesPartitions,
+    boolean failsIfEmpty,
     String[] sequenceClasses,
     String inferredSchema) {
 

@@ -3,6 +3,8 @@ package io.ferrodoop.io;
 import io.ferrodoop.internal.Documents;
 import io.ferrodoop.internal.Kind;
 import io.ferrodoop.internal.RecordType;
+import java.util.List;
+import java.util.Objects;
 
 /**
  * A whole document, held and written as its bare BSON bytes.
@@ -37,6 +39,34 @@ public final class BsonWritable extends RecordWritable<BsonWritable> {
     BsonWritable document = new BsonWritable();
     document.adopt(Documents.fromJson(json));
     return document;
+  }
+
+  /** Starts an empty document. */
+  public static BsonBuilder builder() {
+    return new BsonBuilder(List.of());
+  }
+
+  /** Starts a document with this one's fields. */
+  public BsonBuilder toBuilder() {
+    return new BsonBuilder(fields());
+  }
+
+  /** Returns copies of the top-level fields, in their order. */
+  public List<BsonField> fields() {
+    return BsonField.read(Documents.parts(bytes(), null));
+  }
+
+  /** Returns a copy of a field of any type, or Java's null if it is missing. */
+  public BsonValue get(String path) {
+    byte[] holder = Documents.holdAt(bytes(), path);
+    return holder == null ? null : new BsonValue(holder);
+  }
+
+  /** Returns copies of an array's elements. A missing or null field has none. */
+  public List<BsonValue> getArray(String path) {
+    return BsonField.read(Documents.parts(bytes(), Objects.requireNonNull(path))).stream()
+        .map(BsonField::value)
+        .toList();
   }
 
   /** Returns whether the field is there, even if it is null. */

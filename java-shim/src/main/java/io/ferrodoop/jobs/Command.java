@@ -11,6 +11,7 @@ import io.ferrodoop.internal.mapreduce.Secrets;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -26,8 +27,10 @@ final class Command {
   private final CommandLine line;
   private final Configuration conf;
   private final Launcher launcher;
+  private final Report report;
 
-  Command(CommandLine line, Configuration conf, Launcher launcher) {
+  Command(CommandLine line, Configuration conf, Launcher launcher, Report report) {
+    this.report = report;
     this.line = line;
     this.conf = conf;
     this.launcher = launcher;
@@ -107,9 +110,42 @@ final class Command {
             .toList());
   }
 
+  /** Prints a job's plan. The input of a later job does not exist yet, so that has no tasks. */
+  private void explain(Job job, boolean isFirst) throws IOException, InterruptedException {
+    Stage stage = Stages.of(job);
+    String tasks = "";
+    String sources = "the rows of the job before";
+    if (isFirst) {
+      WholeOutputFormat.checkOutput(job, job);
+      sources = String.join(" ", line.sources());
+      sources = stage.readsCollections() ? Planner.withoutSecrets(sources) : sources;
+      try {
+        long bytes = 0;
+        List<StageSplit> maps = StageInputFormat.plan(job);
+        for (StageSplit map : maps) {
+          bytes += map.getLength();
+        }
+        stage = Stages.of(job);
+        tasks =
+            String.format(Locale.ROOT, " (maps: %d, reducers: %d)", maps.size(), stage.reducers());
+        sources += String.format(Locale.ROOT, " (%,d bytes)", bytes);
+      } catch (IOException e) {
+        Planner.afterFailure(stage, String.valueOf(e.getMessage())).orElseThrow(() -> e);
+        tasks = " (after a job that surveys every record)";
+      }
+    }
+    report.planned(stage);
+    System.out.print(
+        stage.name() + tasks + "\n  read     " + sources + "\n" + Planner.explain(stage));
+  }
+
   /** Runs a stage. If its sample has missed something, Rust gives a survey or another plan. */
   private void run(Stage planned, Path earlier, Path out)
       throws IOException, InterruptedException, ClassNotFoundException {
+    if (line.isDryRun()) {
+      explain(job(planned, earlier, out), earlier == null);
+      return;
+    }
     Stage stage = planned;
     while (true) {
       Path folder = stage.isSurvey() ? scratch(out) : out;

@@ -1,6 +1,7 @@
 package io.ferrodoop.jobs;
 
 import io.ferrodoop.internal.Stage;
+import io.ferrodoop.internal.TargetCollection;
 import io.ferrodoop.internal.mapreduce.JobSettings;
 import io.ferrodoop.internal.mapreduce.RejectedFile;
 import io.ferrodoop.internal.mapreduce.TaskHost;
@@ -9,13 +10,16 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.IOUtils;
-import org.apache.hadoop.mapreduce.CounterGroup;
 import org.apache.hadoop.mapreduce.Counters;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
@@ -24,9 +28,11 @@ import org.apache.hadoop.util.ShutdownHookManager;
 /** Runs jobs one after another, and leaves nothing behind when one fails or is interrupted. */
 final class Launcher implements Closeable {
   private static final int EVENTS_AT_ONCE = 1000;
+  private static final long ABORT_MILLIS = 5000;
   private static final int POLLS_FOR_A_LOOK_AT_EVENTS = 5;
 
   private final Configuration conf;
+  private final Report report;
   private final List<Path> scratch = new ArrayList<>();
   private Job running;
 
@@ -39,8 +45,9 @@ final class Launcher implements Closeable {
     }
   }
 
-  Launcher(Configuration conf) {
+  Launcher(Configuration conf, Report report) {
     this.conf = conf;
+    this.report = report;
     ShutdownHookManager.get()
         .addShutdownHook(() -> IOUtils.closeStream(this), FileSystem.SHUTDOWN_HOOK_PRIORITY + 1);
   }
@@ -70,19 +77,19 @@ final class Launcher implements Closeable {
     if (!local) {
       System.err.println(name + ": running as " + job.getJobID());
     }
-    int seen = 0;
-    try (Progress progress = new Progress(name)) {
-      for (int poll = 1; !job.isComplete(); poll++) {
-        progress.show(job);
-        if (!local && poll % POLLS_FOR_A_LOOK_AT_EVENTS == 0) {
-          seen += failIfLasting(name, job, seen);
-        }
-        Thread.sleep(local ? 10 : 100);
-      }
+    String id = job.getJobID().toString();
+    report.submitted(id, stage);
+    try {
+      await(name, job, local);
+    } catch (IOException e) {
+      report.finished(id, false, counters(job));
+      throw e;
     }
     synchronized (this) {
       running = null;
     }
+    Map<String, Long> counters = counters(job);
+    report.finished(id, job.isSuccessful(), counters);
     if (!job.isSuccessful()) {
       String cause = Diagnosis.of(job);
       if (Tuning.isSentToMaster(job.getConfiguration()) && Diagnosis.deservesRetry(job, cause)) {
@@ -93,10 +100,24 @@ final class Launcher implements Closeable {
     if (stage.isSurvey()) {
       return;
     }
-    System.err.println(name + ": " + summary(job));
+    System.err.println(name + ": " + summary(counters));
     if (stage.writesCollection() && stage.skips() && folder.getFileSystem(conf).exists(folder)) {
       System.err.println(
           name + ": the rejected records are in " + new Path(folder, RejectedFile.FOLDER));
+    }
+  }
+
+  private static void await(String name, Job job, boolean local)
+      throws IOException, InterruptedException {
+    int seen = 0;
+    try (Progress progress = new Progress(name)) {
+      for (int poll = 1; !job.isComplete(); poll++) {
+        progress.show(job);
+        if (!local && poll % POLLS_FOR_A_LOOK_AT_EVENTS == 0) {
+          seen += failIfLasting(name, job, seen);
+        }
+        Thread.sleep(local ? 10 : 100);
+      }
     }
   }
 
@@ -105,6 +126,9 @@ final class Launcher implements Closeable {
     try {
       job.submit();
     } catch (IOException e) {
+      if (Stages.isSetUp(job)) {
+        CollectionJobCommitter.apply(TargetCollection.ABORT, job);
+      }
       // A queue may allow a container fewer cores than the client's settings say.
       if (Tuning.isSentToMaster(job.getConfiguration())
           && String.valueOf(e.getMessage()).contains("Invalid resource request")) {
@@ -135,40 +159,57 @@ final class Launcher implements Closeable {
     return events.length;
   }
 
-  private static String summary(Job job) {
-    Counters counters;
+  /** Our counters, or none if the cluster has forgotten the job. */
+  private static Map<String, Long> counters(Job job) {
+    Map<String, Long> ours = new TreeMap<>();
     try {
-      counters = job.getCounters();
+      Counters all = job.getCounters();
+      if (all != null) {
+        ours.put("RECORDS_READ", 0L);
+        all.getGroup(TaskHost.COUNTERS).forEach(it -> ours.put(it.getName(), it.getValue()));
+      }
     } catch (IOException e) {
       // A cluster without a history server forgets a job soon after its end.
-      counters = null;
+      return Map.of();
     }
-    if (counters == null) {
+    return ours;
+  }
+
+  private static String summary(Map<String, Long> counters) {
+    if (counters.isEmpty()) {
       return "done";
     }
-    CounterGroup ours = counters.getGroup(TaskHost.COUNTERS);
     Object[] counts =
         Stream.of("READ", "PASSED_OVER", "REJECTED", "WRITTEN")
-            .map(name -> ours.findCounter("RECORDS_" + name).getValue())
+            .map(name -> counters.getOrDefault("RECORDS_" + name, 0L))
             .toArray();
     return String.format(
             Locale.ROOT,
             "%,d records read, %,d passed over, %,d rejected; %,d rows written",
             counts)
-        + some(ours, "RECORDS_UNCHANGED", "there already")
-        + some(ours, "RECORDS_OVERFLOWED", "with values in _overflow");
+        + some(counters.get("RECORDS_UNCHANGED"), "there already")
+        + some(counters.get("RECORDS_OVERFLOWED"), "with values in _overflow");
   }
 
-  private static String some(CounterGroup ours, String counter, String what) {
-    long count = ours.findCounter(counter).getValue();
-    return count == 0 ? "" : String.format(Locale.ROOT, ", %,d of them %s", count, what);
+  private static String some(Long count, String what) {
+    return count == null || count == 0
+        ? ""
+        : String.format(Locale.ROOT, ", %,d of them %s", count, what);
   }
 
   private synchronized void killRunning() throws IOException {
-    if (running != null) {
-      running.killJob();
-      running = null;
+    if (running == null) {
+      return;
     }
+    running.killJob();
+    // The local runner ends with this JVM, and its committer may have a collection to drop.
+    if (JobSettings.isLocal(conf) && Stages.of(running).writesCollection()) {
+      long deadline = System.currentTimeMillis() + ABORT_MILLIS;
+      while (!running.isComplete() && System.currentTimeMillis() < deadline) {
+        LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));
+      }
+    }
+    running = null;
   }
 
   /** Ends the job that has failed with this message, and says why the next one is to run. */

@@ -66,9 +66,24 @@ public final class Main extends Configured implements Tool {
   public int run(String[] rest) throws IOException, InterruptedException, ClassNotFoundException {
     Configuration conf = getConf();
     String[] arguments = Stream.concat(Stream.of(command), Stream.of(rest)).toArray(String[]::new);
+    Report report = new Report(arguments, conf);
+    try {
+      report.end(run(arguments, report) ? "succeeded" : "planned", null);
+    } catch (Exception | Error e) {
+      report.end(
+          "failed", e instanceof UsageException ? e.getMessage() : Diagnosis.summary(e.toString()));
+      throw e;
+    }
+    return 0;
+  }
+
+  /** Returns false if the arguments only ask for help or for the plan. */
+  private boolean run(String[] arguments, Report report)
+      throws IOException, InterruptedException, ClassNotFoundException {
+    Configuration conf = getConf();
     Optional<CommandLine> line = Planner.commandLine(arguments, System.out);
     if (line.isEmpty()) {
-      return 0;
+      return false;
     }
     if (JobSettings.isLocal(conf)) {
       // It would warn that the job has no jar.
@@ -76,9 +91,9 @@ public final class Main extends Configured implements Tool {
       Tuning.prefer(conf, "fs.file.impl", LocalDisk.class.getName());
       Tuning.prefer(conf, "file.bytes-per-checksum", 32 << 10);
     }
-    try (Launcher launcher = new Launcher(conf)) {
-      new Command(line.get(), conf, launcher).run(arguments);
+    try (Launcher launcher = new Launcher(conf, report)) {
+      new Command(line.get(), conf, launcher, report).run(arguments);
     }
-    return 0;
+    return !line.get().isDryRun();
   }
 }

@@ -2,6 +2,7 @@ package io.ferrodoop.jobs;
 
 import io.ferrodoop.internal.BadInputException;
 import io.ferrodoop.internal.Settings;
+import io.ferrodoop.internal.Stage;
 import io.ferrodoop.internal.UsageException;
 import io.ferrodoop.internal.mapreduce.Listing;
 import java.io.IOException;
@@ -17,15 +18,22 @@ import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 final class OutputGuard {
   private OutputGuard() {}
 
+  static boolean mayReplace(Configuration conf, Stage stage) {
+    return stage.overwritesPartitions() || conf.getBoolean(Settings.OVERWRITE, false);
+  }
+
   /**
    * Refuses a folder that exists, unless the job may replace it, and one that overlaps the input.
    */
-  static void check(Path out, JobContext job) throws IOException {
+  static void check(Path out, Stage stage, JobContext job) throws IOException {
     Configuration conf = job.getConfiguration();
     boolean exists = out.getFileSystem(conf).exists(out);
-    if (exists && !conf.getBoolean(Settings.OVERWRITE, false)) {
+    if (exists && !mayReplace(conf, stage)) {
       throw new FileAlreadyExistsException(
-          "the output " + out + " exists; remove it, or pass --overwrite");
+          "the output "
+              + out
+              + " exists; remove it, or pass --overwrite"
+              + (stage.partitionDepth() > 0 ? " or --overwrite-partitions" : ""));
     }
     if (out.isRoot()) {
       throw new UsageException("the output cannot be the root folder");

@@ -5,6 +5,7 @@ import io.ferrodoop.internal.Inputs;
 import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Schedule;
 import io.ferrodoop.internal.Stage;
+import io.ferrodoop.internal.TargetCollection;
 import io.ferrodoop.internal.mapreduce.ContainerOptions;
 import io.ferrodoop.internal.mapreduce.FileSplits;
 import io.ferrodoop.internal.mapreduce.JobSettings;
@@ -30,8 +31,16 @@ import org.apache.hadoop.mapreduce.TaskAttemptContext;
 final class StageInputFormat extends InputFormat<NullWritable, BytesWritable> {
   @Override
   public List<InputSplit> getSplits(JobContext job) throws IOException, InterruptedException {
+    List<StageSplit> maps = plan(job);
+    Stages.markSetUp(job);
+    CollectionJobCommitter.apply(TargetCollection.SET_UP, job);
+    return List.copyOf(maps);
+  }
+
+  /** Completes the job's stage, and returns its maps. It changes nothing outside the job. */
+  static List<StageSplit> plan(JobContext job) throws IOException, InterruptedException {
     Configuration conf = job.getConfiguration();
-    Stage planned = Stages.of(job);
+    Stage planned = EarlierOutput.fit(Stages.of(job), WholeOutputFormat.folder(job), conf);
     Capacity capacity = Capacities.of(conf, planned);
     List<InputSplit> splits =
         planned.readsCollections()

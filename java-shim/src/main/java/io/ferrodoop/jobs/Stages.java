@@ -15,6 +15,7 @@ final class Stages {
   private static final String PLAN = Settings.INTERNAL + "stage";
   private static final String JOB = Settings.INTERNAL + "job";
   private static final String FROM_COLLECTIONS = Settings.INTERNAL + "from_collections";
+  private static final String SET_UP = Settings.INTERNAL + "set_up";
 
   private Stages() {}
 
@@ -31,6 +32,15 @@ final class Stages {
     job.getConfiguration().unset(PLAN);
     job.getConfiguration().set(JOB, name);
     job.getConfiguration().setBoolean(FROM_COLLECTIONS, fromCollections);
+  }
+
+  /** Notes that the job's submission has come so far that its collection may need cleaning up. */
+  static void markSetUp(JobContext job) {
+    job.getConfiguration().setBoolean(SET_UP, true);
+  }
+
+  static boolean isSetUp(JobContext job) {
+    return job.getConfiguration().getBoolean(SET_UP, false);
   }
 
   static Stage of(JobContext job) throws IOException {

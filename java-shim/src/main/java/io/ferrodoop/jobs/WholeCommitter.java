@@ -4,6 +4,7 @@ import io.ferrodoop.internal.BadInputException;
 import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.Stage;
+import io.ferrodoop.internal.TargetCollection;
 import io.ferrodoop.internal.mapreduce.LocalFailure;
 import io.ferrodoop.internal.mapreduce.RejectedFile;
 import io.ferrodoop.internal.mapreduce.TaskHost;
@@ -65,23 +66,33 @@ final class WholeCommitter extends FileOutputCommitter {
     Configuration conf = job.getConfiguration();
     FileSystem fs = out.getFileSystem(conf);
     Path rejected = new Path(getOutputPath(), RejectedFile.FOLDER);
+    Stage stage = Stages.of(job);
     boolean anyGood = fs.delete(new Path(getOutputPath(), TaskHost.GOOD_MARK), false);
+    boolean anyWritten = fs.delete(new Path(getOutputPath(), TaskHost.WRITTEN_MARK), false);
     if (!anyGood && fs.exists(rejected)) {
       throw new BadInputException(
           "every record was rejected; run without --on-bad-record skip to see why");
+    }
+    if (stage.failsIfEmpty() && !(anyGood && anyWritten)) {
+      throw new BadInputException(
+          "--fail-if-empty: " + (anyGood ? "no row was written" : "no record was read"));
     }
     String earlier = conf.getRaw(EARLIER_OUTPUT);
     if (earlier != null) {
       copyRejected(new Path(earlier, RejectedFile.FOLDER), rejected, conf);
     }
-    Stage stage = Stages.of(job);
+    CollectionJobCommitter.apply(TargetCollection.COMMIT, job);
     if (!stage.writesCollection()) {
       leaveReceipt(fs, stage);
     } else if (!fs.exists(rejected)) {
       fs.delete(getOutputPath(), true);
       return;
     }
-    publish(fs, conf.getBoolean(Settings.OVERWRITE, false));
+    new Publisher(fs, getOutputPath(), out)
+        .publish(
+            OutputGuard.mayReplace(conf, stage),
+            stage.overwritesPartitions() ? stage.partitionDepth() : 0,
+            job.getJobID().toString());
   }
 
   /** Both stages may have a file of the same name, so the earlier one then gets a suffix. */
@@ -121,38 +132,20 @@ final class WholeCommitter extends FileOutputCommitter {
     for (String mark : marks) {
       fs.delete(new Path(getOutputPath(), mark), false);
     }
-    for (String name : Planner.receiptNames(stage, sizes, marks)) {
-      fs.create(new Path(getOutputPath(), name)).close();
-    }
-  }
-
-  private void publish(FileSystem fs, boolean overwrite) throws IOException {
-    if (!fs.exists(out)) {
-      rename(fs, getOutputPath(), out);
-      return;
-    }
-    if (!overwrite) {
-      throw new IOException("the output " + out + " appeared while the job ran");
-    }
-    Path old = getOutputPath().suffix("-replaced");
-    rename(fs, out, old);
-    try {
-      rename(fs, getOutputPath(), out);
-    } catch (IOException e) {
-      rename(fs, old, out);
-      throw e;
-    }
-    fs.delete(old, true);
-  }
-
-  private static void rename(FileSystem fs, Path from, Path to) throws IOException {
-    if (!fs.rename(from, to)) {
-      throw new IOException("cannot rename " + from + " to " + to);
+    String[] names = Planner.receiptNames(stage, sizes, marks);
+    for (String partition :
+        names.length == 0
+            ? List.<String>of()
+            : Publisher.partitions(fs, getOutputPath(), stage.partitionDepth())) {
+      for (String name : names) {
+        fs.create(new Path(getOutputPath(), partition + name)).close();
+      }
     }
   }
 
   @Override
   public void abortJob(JobContext job, JobStatus.State state) throws IOException {
     out.getFileSystem(job.getConfiguration()).delete(getOutputPath(), true);
+    CollectionJobCommitter.apply(TargetCollection.ABORT, job);
   }
 }

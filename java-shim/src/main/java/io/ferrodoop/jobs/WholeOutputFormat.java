@@ -15,11 +15,11 @@ import org.apache.hadoop.mapreduce.security.TokenCache;
 
 /**
  * A built-in job's output, whose folder is whole or absent. Where Rust writes to a collection, the
- * folder is for the bad records alone.
+ * folder is only for the bad records and the tasks' marks.
  */
 final class WholeOutputFormat extends FileOutputFormat<Writable, Writable> {
   static boolean hasFolder(Stage stage) {
-    return !stage.writesCollection() || stage.skips();
+    return !stage.writesCollection() || stage.skips() || stage.failsIfEmpty();
   }
 
   /** Rust's sink writes the files. */
@@ -37,7 +37,7 @@ final class WholeOutputFormat extends FileOutputFormat<Writable, Writable> {
       throws IOException {
     return hasFolder(Stages.of(context))
         ? new WholeCommitter(folder(context), context)
-        : new NullOutputFormat<>().getOutputCommitter(context);
+        : new CollectionJobCommitter();
   }
 
   @Override
@@ -52,7 +52,7 @@ final class WholeOutputFormat extends FileOutputFormat<Writable, Writable> {
       Path out = folder(job);
       TokenCache.obtainTokensForNamenodes(
           job.getCredentials(), new Path[] {out}, job.getConfiguration());
-      OutputGuard.check(out, first);
+      OutputGuard.check(out, stage, first);
     }
     if (stage.writesCollection()) {
       JobSettings.prepareCollection(job, stage);

@@ -1,9 +1,9 @@
 package io.ferrodoop.internal.mapreduce;
 
 import io.ferrodoop.internal.NativeLibrary;
-import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Settings;
 import io.ferrodoop.internal.Stage;
+import io.ferrodoop.internal.TargetCollection;
 import io.ferrodoop.internal.TaskId;
 import io.ferrodoop.internal.UsageException;
 import java.io.IOException;
@@ -24,9 +24,6 @@ import org.apache.hadoop.util.ReflectionUtils;
 /** The settings that the MapReduce classes themselves read or write. */
 public final class JobSettings {
   private static final String VALUE_CLASS = Settings.INTERNAL + "value_class";
-
-  /** The second at which the job was set up, and after a space something random. */
-  private static final String RUN = Settings.INTERNAL + "run";
 
   private JobSettings() {}
 
@@ -51,7 +48,7 @@ public final class JobSettings {
   /** What a job needs in order to write each document to MongoDB once. */
   public static void setUpWriting(JobContext job) throws IOException {
     Configuration conf = job.getConfiguration();
-    conf.setIfUnset(RUN, Instant.now().getEpochSecond() + " " + UUID.randomUUID());
+    conf.setIfUnset(Settings.RUN, Instant.now().getEpochSecond() + " " + UUID.randomUUID());
     // Two attempts at once might put different documents under the ids that they generate.
     conf.setBoolean(MRJobConfig.MAP_SPECULATIVE, false);
     conf.setBoolean(MRJobConfig.REDUCE_SPECULATIVE, false);
@@ -62,7 +59,7 @@ public final class JobSettings {
   public static void prepareCollection(JobContext job, Stage stage) throws IOException {
     setUpWriting(job);
     ContainerOptions.addTo(job.getConfiguration());
-    Planner.prepareCollection(stage, all(job));
+    TargetCollection.CHECK.apply(stage, all(job));
   }
 
   /** The identity of a task's sink that has this name. */
@@ -72,7 +69,7 @@ public final class JobSettings {
 
   private static TaskId taskId(TaskAttemptContext context, TaskID task, String output) {
     TaskAttemptID attempt = context.getTaskAttemptID();
-    String run = context.getConfiguration().get(RUN, "0 ");
+    String run = context.getConfiguration().get(Settings.RUN, "0 ");
     return new TaskId(
         attempt.toString(),
         attempt.getJobID() + " " + task.getTaskType() + " " + run,

@@ -107,8 +107,9 @@ public final class Listing {
     return List.copyOf(shown);
   }
 
-  private static boolean isHidden(String name) {
-    return name.startsWith("_") || name.startsWith(".");
+  /** As in Spark, the partition folder of a column such as {@code _type} is not hidden. */
+  public static boolean isHidden(String name) {
+    return (name.startsWith("_") && !name.contains("=")) || name.startsWith(".");
   }
 
   private boolean isWanted(Path path) {

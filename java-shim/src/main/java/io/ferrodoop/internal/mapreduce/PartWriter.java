@@ -145,6 +145,10 @@ final class PartWriter implements Host.File, Closeable {
     return file.getPos();
   }
 
+  boolean isClosed() {
+    return filling == null;
+  }
+
   @Override
   public void close() throws IOException {
     if (filling != null) {

@@ -6,7 +6,9 @@ import io.ferrodoop.internal.Stage;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapred.JobConf;
@@ -24,8 +26,13 @@ public final class TaskHost implements Host {
   /** The group of Ferrodoop's counters. */
   public static final String COUNTERS = "Ferrodoop";
 
-  /** A stage that skips bad records leaves this file if it has read a good one. */
+  /**
+   * The committer sees no counters. So a stage that skips bad records, or that must not be empty,
+   * leaves these files if it has read a good record and if it has written a row.
+   */
   public static final String GOOD_MARK = "_read";
+
+  public static final String WRITTEN_MARK = "_written";
 
   private final TaskAttemptContext context;
   private final OutputCommitter committer;
@@ -33,7 +40,7 @@ public final class TaskHost implements Host {
   private final RejectedFile rejected;
   private final Counter peak;
   private final List<PartWriter> parts = new ArrayList<>();
-  private boolean marked;
+  private final Set<String> marks = new HashSet<>();
   private long generatedIds;
 
   /** The stage is null in a user's own job. The file of bad records has the name of the part. */
@@ -75,6 +82,8 @@ public final class TaskHost implements Host {
 
   @Override
   public Host.File create(String name, String codec) throws IOException {
+    // A partitioned job writes thousands of files, one after another.
+    parts.removeIf(PartWriter::isClosed);
     parts.add(new PartWriter(context, new Path(workPath(), name), codec, stage));
     return parts.get(parts.size() - 1);
   }
@@ -103,14 +112,20 @@ public final class TaskHost implements Host {
           .increment(amount);
     }
     generatedIds += name.equals("IDS_GENERATED") ? amount : 0;
-    // The committer sees no counters. Maps that write the output learn only then which records are
-    // good.
-    if (!marked
-        && stage != null
-        && stage.skips()
-        && name.equals(stage.parts() > 0 ? "RECORDS_READ" : "RECORDS_WRITTEN")) {
-      marked = true;
-      Path mark = new Path(workPath(), GOOD_MARK);
+    if (stage != null && (stage.skips() || stage.failsIfEmpty())) {
+      // Maps that write the output learn only then which records are good.
+      if (name.equals(stage.parts() > 0 ? "RECORDS_READ" : "RECORDS_WRITTEN")) {
+        leaveMark(GOOD_MARK);
+      }
+      if (name.equals("RECORDS_WRITTEN")) {
+        leaveMark(WRITTEN_MARK);
+      }
+    }
+  }
+
+  private void leaveMark(String name) throws IOException {
+    if (marks.add(name)) {
+      Path mark = new Path(workPath(), name);
       // HDFS lets only one of a task's threads have the file open.
       synchronized (TaskHost.class) {
         mark.getFileSystem(context.getConfiguration()).create(mark).close();

@@ -1,0 +1,251 @@
+//! Documents as typed columns, which Parquet and CSV then encode.
+
+use std::fmt::Display;
+
+use arrow_array::RecordBatch;
+use arrow_array::cast::AsArray;
+use arrow_schema::ArrowError;
+use bson::{RawBsonRef, RawDocument};
+use serde::{Deserialize, Serialize};
+
+use super::csv::writer::CsvEncoder;
+use super::parquet::writer::{PageCodec, ParquetEncoder};
+use crate::base::error::refuse;
+use crate::base::{Miss, Report};
+use crate::columnar::{ColumnBuilder, OVERFLOW, Rest, RowState, distinct_names, table_schema};
+use crate::document::json::{self, Form};
+use crate::io::{Output, PartFile, output};
+use crate::types::{Field, Kind, Schema, Type};
+use crate::{Error, Result};
+
+/// Rows go to the encoder together once their documents have this many bytes.
+const BATCH_BYTES: usize = 512 << 10;
+
+/// Each item of a list of structs has a value for every field, so a row can outgrow its document.
+const MOST_LISTED: usize = 4 << 20;
+
+/// Sparse documents are small, and their rows are not.
+const BATCH_ROWS: usize = 4096;
+
+/// What a user wants done with a value that fits no column, in the place of widening that.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OnMisfit {
+    Overflow,
+    Reject,
+}
+
+/// Where the columns come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ColumnSource {
+    User,
+    /// A sample, which is taken at submission. A value that fits none shows that it missed some.
+    Sample,
+    /// Every document.
+    Survey,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ColumnOptions {
+    pub columns: Schema,
+    pub source: ColumnSource,
+    /// There are more top-level fields than columns, so the rarest go to `_overflow`.
+    pub has_extra_fields: bool,
+    pub encoding: Encoding,
+    pub on_misfit: Option<OnMisfit>,
+    /// For a partitioned table of Parquet: the top-level fields that its folders hold.
+    pub in_folders: Option<Vec<String>>,
+    /// The columns that the output has had so far.
+    pub earlier: Schema,
+    /// Files with those columns stay beside the new ones.
+    pub extends_earlier: bool,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum Encoding {
+    Parquet(PageCodec),
+    Csv { escapes_formulas: bool },
+}
+
+impl ColumnOptions {
+    /// The columns come from a sample, unless they are `given`.
+    pub fn new(encoding: Encoding, given: Option<Schema>, on_misfit: Option<OnMisfit>) -> Self {
+        Self {
+            source: if given.is_some() { ColumnSource::User } else { ColumnSource::Sample },
+            columns: given.unwrap_or_default(),
+            has_extra_fields: false,
+            encoding,
+            on_misfit,
+            in_folders: None,
+            earlier: Schema::default(),
+            extends_earlier: false,
+        }
+    }
+
+    /// Fits the columns that the records have shown, or that the user has given, to the output's own.
+    pub fn fit_to_table(&mut self) {
+        let is_in_file =
+            |field: &&Field| self.in_folders.iter().flatten().all(|it| *it != field.name);
+        let found: Vec<_> = self.columns.fields().iter().filter(is_in_file).cloned().collect();
+        let (earlier, none) = (self.earlier.fields(), &[][..]);
+        self.columns = Schema::of(match (self.extends_earlier, &self.in_folders) {
+            (true, _) => table_schema::extended(earlier, &found),
+            (false, Some(_)) => {
+                table_schema::extended(none, &table_schema::filled(earlier, &found))
+            }
+            (false, None) => table_schema::filled(earlier, &found),
+        });
+    }
+
+    /// Whether the files have `_overflow`. Readers refuse a file without any column.
+    pub fn overflows(&self) -> bool {
+        self.on_misfit == Some(OnMisfit::Overflow)
+            || self.has_extra_fields
+            || self.columns.fields().is_empty()
+    }
+}
+
+/// The columns that a user asks for. There may be none.
+#[derive(Clone)]
+pub struct Columns(pub Schema);
+
+impl std::str::FromStr for Columns {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let schema = if text.is_empty() { Schema::of(Vec::new()) } else { text.parse()? };
+        if schema.field(OVERFLOW).is_some() {
+            return refuse(format!("{OVERFLOW} is the name of the last column"));
+        }
+        let is_computed =
+            |field: &&Field| field.truncate || field.or_blank || field.sum_of.is_some();
+        match schema.fields().iter().find(is_computed) {
+            Some(field) => refuse(format!("the column {} takes only a type", field.name)),
+            None => Ok(Self(schema)),
+        }
+    }
+}
+
+/// Writes batches of rows to one file.
+pub trait BatchEncoder: Send {
+    fn write(&mut self, batch: RecordBatch) -> Result<()>;
+
+    /// Closes the file, whose rows had these fields.
+    fn finish(&mut self, fields: Vec<Field>, report: &mut Report) -> Result<()>;
+}
+
+pub struct ColumnWriter {
+    rows: ColumnBuilder,
+    /// The last column, for whatever fits no other.
+    overflow: Option<ColumnBuilder>,
+    options: ColumnOptions,
+    /// The size of the documents among `rows`, and the number of values in their lists.
+    waiting: usize,
+    overflowed: u64,
+    encoder: Box<dyn BatchEncoder>,
+}
+
+fn take(rows: &mut ColumnBuilder, overflow: Option<&mut ColumnBuilder>) -> Result<RecordBatch> {
+    let batch = || -> Result<_, ArrowError> {
+        let (rows, overflow) = (rows.take()?, overflow.map(ColumnBuilder::take).transpose()?);
+        let rows = rows.as_struct();
+        let names = distinct_names(rows.column_names().into_iter().chain([OVERFLOW]));
+        let columns = names.into_iter().zip(rows.columns().iter().cloned().chain(overflow));
+        RecordBatch::try_from_iter_with_nullable(columns.map(|(name, array)| (name, array, true)))
+    };
+    batch().map_err(|error| Error::Io(error.to_string()))
+}
+
+impl ColumnWriter {
+    /// `memory` is the task's budget, in bytes. `partition` has the fields that the file's folders hold.
+    pub fn new(
+        file: PartFile,
+        options: &ColumnOptions,
+        memory: usize,
+        partition: Option<&RawDocument>,
+    ) -> Result<Self> {
+        let mut rows = ColumnBuilder::new(&Type::Struct(options.columns.fields().to_vec()));
+        let mut overflow = options.overflows().then(|| ColumnBuilder::new(&Type::Plain(Kind::Any)));
+        let schema = take(&mut rows, overflow.as_mut())?.schema();
+        let encoder: Box<dyn BatchEncoder> = match options.encoding {
+            Encoding::Parquet(codec) => {
+                Box::new(ParquetEncoder::new(file, schema, codec, memory, partition)?)
+            }
+            Encoding::Csv { escapes_formulas } => {
+                Box::new(CsvEncoder::new(file, &schema, &options.columns, escapes_formulas)?)
+            }
+        };
+        Ok(Self { rows, overflow, options: options.clone(), waiting: 0, overflowed: 0, encoder })
+    }
+
+    fn push(&mut self, document: &RawDocument) -> Result<()> {
+        let ColumnOptions { source, on_misfit, has_extra_fields, extends_earlier, .. } =
+            self.options;
+        let mut state = RowState {
+            room: MOST_LISTED,
+            is_declared: source == ColumnSource::User,
+            allows_extra_fields: has_extra_fields,
+            in_folders: self.options.in_folders.as_deref(),
+            misfit: None,
+        };
+        let rest = self.rows.push_fields(document, true, &mut state)?;
+        self.waiting += MOST_LISTED - state.room;
+        match (state.misfit, on_misfit) {
+            (Some(why), None) if source == ColumnSource::Sample => {
+                return Err(Miss::Output.error(why));
+            }
+            (Some(why), None) if extends_earlier => {
+                return Err(Error::Data(format!(
+                    "{why}, and the table keeps its types; write it anew with --overwrite, or pass --on-misfit overflow"
+                )));
+            }
+            (Some(why), None | Some(OnMisfit::Reject)) => return Err(why),
+            _ => {}
+        }
+        match (rest, &mut self.overflow) {
+            (Rest::Fields(rest), Some(overflow)) => {
+                let rest = RawBsonRef::Document(RawDocument::from_bytes(&rest)?);
+                overflow.push_bytes(|out| json::write(rest, Form::Canonical, out))?;
+                self.overflowed += 1;
+            }
+            (_, overflow) => overflow.iter_mut().for_each(ColumnBuilder::push_null),
+        }
+        Ok(())
+    }
+
+    fn encode(&mut self, report: &mut Report) -> Result<()> {
+        report.counts.overflowed += std::mem::take(&mut self.overflowed);
+        report.counts.written += self.rows.len() as u64;
+        self.waiting = 0;
+        self.encoder.write(take(&mut self.rows, self.overflow.as_mut())?)
+    }
+}
+
+impl Output for ColumnWriter {
+    fn put(
+        &mut self,
+        document: &RawDocument,
+        place: &dyn Display,
+        report: &mut Report,
+    ) -> Result<()> {
+        let before = self.rows.len();
+        if let Err(reason) = self.push(document) {
+            self.rows.truncate(before);
+            return output::reject_document(report, place, reason, document);
+        }
+        self.waiting += document.as_bytes().len();
+        if self.waiting >= BATCH_BYTES || self.rows.len() >= BATCH_ROWS {
+            self.encode(report)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn flush(&mut self, last: bool, report: &mut Report) -> Result<bool> {
+        if last {
+            self.encode(report)?;
+            self.encoder.finish(self.rows.written_fields(), report)?;
+        }
+        Ok(true)
+    }
+}
