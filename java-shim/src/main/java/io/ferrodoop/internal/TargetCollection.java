@@ -18,8 +18,12 @@ public enum TargetCollection {
 
   /** The stage is null in a user's own job. */
   public void apply(Stage stage, Settings settings) throws IOException {
+    take(number, stage, settings);
+  }
+
+  private static void take(int step, Stage stage, Settings settings) throws IOException {
     try {
-      apply(number, Planner.planOf(stage), settings);
+      apply(step, Planner.planOf(stage), settings);
     } finally {
       NativeLibrary.flushLog();
     }

@@ -34,6 +34,10 @@ final class Cases {
           "aggregate",
           "sort",
           "wide",
+          "reports",
+          "lake",
+          "lake-mongo",
+          "report-memory",
           "age-count",
           "age-count-set",
           "age-count-random",
@@ -90,6 +94,10 @@ final class Cases {
       case "ten-lines-yarn" -> List.of(onYarn.tenLines());
       case "transfer-yarn" -> transfers.onYarn(onYarn);
       case "wide" -> List.of(wide(name));
+      case "reports" -> reports().reports();
+      case "lake" -> List.of(reports().lakeOfDump());
+      case "lake-mongo" -> List.of(reports().lakeOfCollection(mongod));
+      case "report-memory" -> reports().memory();
       case "flow-gzip" ->
           List.of(flow(name, inputs.logs(10, 400, MILLION, ".gz", shrink), "table", "combiner"));
       case "flow-tiny" ->
@@ -113,6 +121,10 @@ final class Cases {
       case "scaling" -> List.of(scaling("flow"), scaling("aggregate"), scaling("sort"));
       default -> throw new IllegalArgumentException("there is no case " + name);
     };
+  }
+
+  private ReportCases reports() throws IOException {
+    return new ReportCases(local, data, shrink, rounds);
   }
 
   /** The command, with the options that the baselines' work amounts to. */

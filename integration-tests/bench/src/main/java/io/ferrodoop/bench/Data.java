@@ -201,13 +201,53 @@ final class Data {
 
   /** One file, as mongodump would write the collection of orders. */
   Path dumpOfOrders(int count) throws IOException {
+    return dump("orders", Documents.ORDERS, count);
+  }
+
+  Path dumpOfSales(int count) throws IOException {
+    return dump("sales", Documents.SALES, count);
+  }
+
+  /** The folder that a program writes. */
+  Path writtenBy(String name, Program program) throws IOException {
     return ensure(
-        "orders-" + count + ".bson",
+        name,
+        folder -> {
+          if (program
+                  .launch()
+                  .apply(folder.toString())
+                  .inheritIO()
+                  .start()
+                  .onExit()
+                  .join()
+                  .exitValue()
+              != 0) {
+            throw new IOException("cannot make " + folder);
+          }
+        });
+  }
+
+  /** A table of one column, in which no two values are equal. */
+  Path distinctValues(int count) throws IOException {
+    return ensure(
+        "distinct-" + count + ".csv",
+        count,
+        10,
+        "customer\n",
+        (number, random, line) ->
+            line.append('u')
+                .append(Long.toString((number * 0x9E3779B97F4A7C15L) & 0xFFFFFFFFFFFFL, 36))
+                .append("@example.com"));
+  }
+
+  private Path dump(String name, Documents documents, int count) throws IOException {
+    return ensure(
+        name + "-" + count + ".bson",
         folder -> {
           try (OutputStream out =
               new BufferedOutputStream(Files.newOutputStream(onlyFile(folder)))) {
             for (int from = 0; from < count; from += Documents.BATCH) {
-              for (RawBsonDocument order : Documents.ORDERS.batch(from, count)) {
+              for (RawBsonDocument order : documents.batch(from, count)) {
                 ByteBuf bytes = order.getByteBuffer();
                 out.write(bytes.array(), bytes.position(), bytes.remaining());
               }

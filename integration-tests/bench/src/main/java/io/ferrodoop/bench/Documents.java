@@ -21,6 +21,11 @@ final class Documents {
   /** Orders of about 250 bytes, with a date, a decimal, a nested document and an array. */
   static final Documents ORDERS = new Documents(Documents::order);
 
+  /**
+   * Sales of about 260 bytes, at random times of a year, each with a list of one to three lines.
+   */
+  static final Documents SALES = new Documents(Documents::sale);
+
   private static final String NOTE = "n".repeat(160);
   private static final String[] STATES = {"new", "packed", "shipped", "delivered", "returned"};
   private static final String[] CITIES = {
@@ -80,6 +85,27 @@ final class Documents {
       order.writeString(oneOf(TAGS, random));
     }
     order.writeEndArray();
+  }
+
+  private static void sale(int number, SplittableRandom random, BsonWriter sale) {
+    sale.writeObjectId("_id", objectId(number));
+    sale.writeString("customer", "u" + random.nextInt(1_000_000) + "@example.com");
+    sale.writeString("status", oneOf(STATES, random));
+    sale.writeDateTime("placed", 1_767_225_600_000L + random.nextLong(365 * 86_400_000L));
+    sale.writeDecimal128(
+        "total", new Decimal128(BigDecimal.valueOf(random.nextInt(100, 100_000), 2)));
+    sale.writeStartDocument("address");
+    sale.writeString("city", oneOf(CITIES, random));
+    sale.writeInt32("zip", random.nextInt(10_000, 20_000));
+    sale.writeEndDocument();
+    sale.writeStartArray("lines");
+    for (int left = random.nextInt(1, 4); left > 0; left--) {
+      sale.writeStartDocument();
+      sale.writeString("sku", "sku-" + random.nextInt(5000));
+      sale.writeInt32("qty", random.nextInt(1, 10));
+      sale.writeEndDocument();
+    }
+    sale.writeEndArray();
   }
 
   private static String oneOf(String[] words, SplittableRandom random) {

@@ -42,6 +42,11 @@ final class DuckDb {
                   .formatted(quoted(folder + "/[0-9]*"));
           default -> throw new IllegalArgumentException("there is no query for " + command);
         };
+    return querying(query);
+  }
+
+  /** It writes the rows as tab-separated text. */
+  static Program querying(String query) throws IOException {
     return new Program(
         "DuckDB " + answer("SELECT ltrim(version(), 'v')"),
         Role.PEER,

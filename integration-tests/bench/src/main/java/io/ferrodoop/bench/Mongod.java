@@ -68,6 +68,10 @@ final class Mongod {
     return ensure("orders_" + count, count, Documents.ORDERS);
   }
 
+  String sales(int count) throws IOException, InterruptedException {
+    return ensure("sales_" + count, count, Documents.SALES);
+  }
+
   /**
    * Returns the URI of a collection once it is on disk, its documents and index are in the server's
    * cache, and the server is idle.

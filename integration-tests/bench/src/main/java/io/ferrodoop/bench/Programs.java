@@ -125,9 +125,13 @@ final class Programs {
 
   /** A program of the module bench-spark. */
   Program spark(String main, String uri) {
+    return spark("MongoDB Spark connector", main, uri);
+  }
+
+  Program spark(String name, String main, String argument) {
     String build = root + "/integration-tests/bench-spark/target/";
     return new Program(
-        "MongoDB Spark connector",
+        name,
         Role.PEER,
         out ->
             new ProcessBuilder(
@@ -140,7 +144,7 @@ final class Programs {
                 "-cp",
                 build + "bench-spark.jar:" + build + "dependency/*",
                 "io.ferrodoop.bench.spark." + main,
-                uri,
+                argument,
                 out));
   }
 

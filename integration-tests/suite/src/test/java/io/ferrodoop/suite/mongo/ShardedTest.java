@@ -224,6 +224,22 @@ class ShardedTest extends Sharded {
   }
 
   @Test
+  void anOverwriteKeepsTheShardKeyAndTheChunks() throws Exception {
+    shard("{n: 1}", "{n: 100}");
+    collection.insertOne(new Document("n", 500));
+    List<RawBsonDocument> documents = new ArrayList<>(Samples.numbered(0, 200));
+    documents.addAll(Samples.parse("{_id: 'without the shard key'}"));
+    MongoDatabase database = mongos.client().getDatabase("test");
+    String name = collection.getNamespace().getCollectionName();
+    Read.raw(database.getCollection(name + "-source")).insertMany(documents);
+    Run.local("import", "--overwrite", uri("-source"), uri("")).succeeds();
+    Write.assertHolds(collection, documents);
+    assertThat(second.getFirst().client().getDatabase("test").getCollection(name).countDocuments())
+        .isEqualTo(100);
+    assertThat(database.listCollectionNames()).noneMatch(it -> it.contains("ferrodoop"));
+  }
+
+  @Test
   void aSelectiveQueryIsReadFromBothShards() throws Exception {
     shard("{_id: 'hashed'}");
     collection.insertMany(
