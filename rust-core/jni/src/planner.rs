@@ -26,6 +26,7 @@ natives! { "io.ferrodoop.internal.Planner":
     fn fit(plan: jbyte[], inputs: JObject, splits: jlong[], hosts: jlong[], capacity: JObject) -> JObject;
     fn is_too_large_to_fuse(failure: JString) -> jboolean;
     fn replan(plan: jbyte[], failure: JString) -> jbyte[];
+    fn remedy(failure: JString) -> JString;
     fn resume(plan: jbyte[], parts: JObject) -> jbyte[];
     fn describe(plan: jbyte[]) -> JObject;
     fn receipt(plan: jbyte[], sizes: jlong[], marks: JString[]) -> JString[];
@@ -165,6 +166,11 @@ fn replan<'local>(
         Some(next) => Ok(env.byte_array_from_slice(&next.to_bytes()?)?),
         None => Ok(JByteArray::default()),
     }
+}
+
+fn remedy<'local>(env: &mut Env<'local>, _: JClass, failure: JString) -> Result<JString<'local>> {
+    let words = plan::remedy(&failure.try_to_string(env)?);
+    nullable(env, words)
 }
 
 fn resume<'local>(

@@ -13,6 +13,8 @@ pub enum Miss {
     Boundary,
     /// The loss of the server whose record ids the splits are ranges of.
     Member,
+    /// A time in Parquet that a date cannot hold, in a column that the job compares.
+    Precision,
 }
 
 impl Miss {
@@ -24,6 +26,17 @@ impl Miss {
             Self::Output => "; give the columns in ferrodoop.parquet.schema",
             Self::Boundary => "; set ferrodoop.split_files=false",
             Self::Member => "; run the job again, or set ferrodoop.mongo.split_by=id",
+            Self::Precision => "; set ferrodoop.parquet.times_as_text=true",
+        }
+    }
+
+    /// What a command does about it.
+    pub(crate) fn remedy(self) -> &'static str {
+        match self {
+            Self::Input | Self::Output => "surveying every record first",
+            Self::Boundary => "reading each file in one task",
+            Self::Member => "reading by ranges of _id",
+            Self::Precision => "reading times as text",
         }
     }
 
@@ -33,7 +46,7 @@ impl Miss {
 
     /// The miss that a failure's message reports.
     pub(crate) fn in_message(message: &str) -> Option<Self> {
-        [Self::Input, Self::Output, Self::Boundary, Self::Member]
+        [Self::Input, Self::Output, Self::Boundary, Self::Member, Self::Precision]
             .into_iter()
             .find(|miss| message.ends_with(miss.advice()))
     }

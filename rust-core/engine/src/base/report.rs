@@ -12,6 +12,8 @@ use crate::{Error, Result};
 pub struct Counts {
     pub read: u64,
     pub passed_over: u64,
+    /// Those among them that are good records.
+    pub filtered: u64,
     pub rejected: u64,
     pub bytes_read: u64,
     pub resumes: u64,
@@ -24,11 +26,19 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// Counts records that a filter does not match, or that have nothing to unwind.
+    #[inline(always)]
+    pub(crate) fn filter_out(&mut self, records: u64) {
+        self.passed_over += records;
+        self.filtered += records;
+    }
+
     /// Each count, under the name of its Hadoop counter.
-    pub fn named(&self) -> [(&'static str, u64); 11] {
+    pub fn named(&self) -> [(&'static str, u64); 12] {
         [
             ("RECORDS_READ", self.read),
             ("RECORDS_PASSED_OVER", self.passed_over),
+            ("RECORDS_FILTERED", self.filtered),
             ("RECORDS_REJECTED", self.rejected),
             ("BYTES_READ", self.bytes_read),
             ("RESUMES", self.resumes),

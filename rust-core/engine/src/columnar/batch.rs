@@ -1,103 +1,17 @@
-//! The rows of a batch of columns, as records. Where the fields and the filter name plain columns, no
-//! document is built.
+//! The rows of a batch of columns, as records. Where the fields name plain columns, no document is built.
 
 use std::ops::Range;
 
-use arrow_buffer::NullBuffer;
-use bson::{RawBsonRef as Bson, RawDocument};
+use bson::RawBsonRef as Bson;
 use smallvec::SmallVec;
 
-use super::column::{Column, Precision, write_fields};
+use super::codes::{self, Code, Coding, Memo, NULL, Offsets, Strings};
+use super::column::{Column, Precision};
+use super::nested::{Found, Nested, find, find_path};
 use crate::Result;
 use crate::document::elements::damaged;
-use crate::query::{Condition, Filter, Unwind};
+use crate::query::Unwind;
 use crate::types::{Cell, Field, Kind, ROOT, Schema, Type, Value, Values};
-
-/// A column, and the rows in which a struct above it is null.
-#[derive(Clone)]
-struct Nested {
-    column: Column,
-    above: Option<NullBuffer>,
-}
-
-/// What a path leads to.
-enum Found {
-    Nothing,
-    Column(Box<Nested>),
-    /// It goes on below a column that is no struct.
-    Within,
-}
-
-fn find<'a>(mut holder: &Column, steps: impl Iterator<Item = &'a str>) -> Found {
-    let mut above = None;
-    for step in steps {
-        if holder.is_scalar(Precision::Milliseconds) {
-            return Found::Nothing;
-        } else if !holder.is_struct() {
-            return Found::Within;
-        }
-        above = NullBuffer::union(above.as_ref(), holder.nulls());
-        let Some(field) = holder.fields().iter().find(|it| *it.name == *step) else {
-            return Found::Nothing;
-        };
-        holder = field;
-    }
-    Found::Column(Nested { column: holder.clone(), above }.into())
-}
-
-/// A column whose own name has the dots comes first.
-fn find_path(rows: &Column, path: &str) -> Found {
-    match find(rows, [path].into_iter()) {
-        Found::Nothing => find(rows, path.split('.')),
-        found => found,
-    }
-}
-
-impl Nested {
-    #[inline(always)]
-    fn is_absent(&self, row: usize) -> bool {
-        self.above.as_ref().is_some_and(|nulls| nulls.is_null(row))
-    }
-
-    #[inline(always)]
-    fn value(&self, row: usize) -> Option<Bson<'_>> {
-        if self.is_absent(row) { Some(Bson::Null) } else { self.column.scalar(row) }
-    }
-}
-
-/// Which rows a filter matches. Like MongoDB's dates, its times have milliseconds.
-pub fn matching(filter: &Filter, rows: &Column, count: usize) -> Result<Vec<bool>> {
-    let mut answers = |condition: &Condition| -> Result<Vec<bool>> {
-        let missing = condition.matches_value(None)?;
-        let mut all = vec![missing; count];
-        match find_path(rows, &condition.path) {
-            Found::Nothing => {}
-            Found::Column(nested) if nested.column.is_scalar(Precision::Milliseconds) => {
-                for (row, answer) in all.iter_mut().enumerate() {
-                    if !(nested.is_absent(row) || nested.column.is_missing(row)) {
-                        *answer = condition.matches_value(nested.column.scalar(row))?;
-                    }
-                }
-            }
-            _ => {
-                let top = condition.path.split('.').next().unwrap_or_default();
-                let own = rows
-                    .fields()
-                    .iter()
-                    .find(|it| *it.name == *top)
-                    .map_or(&[][..], std::slice::from_ref);
-                let mut bytes = Vec::new();
-                for (row, answer) in all.iter_mut().enumerate() {
-                    bytes.clear();
-                    write_fields(own, row, Precision::Milliseconds, &mut bytes)?;
-                    *answer = condition.matches(RawDocument::from_bytes(&bytes)?)?;
-                }
-            }
-        }
-        Ok(all)
-    };
-    filter.holds_for_each(count, &mut answers)
-}
 
 /// Where a field's values are.
 struct Input {
@@ -204,5 +118,101 @@ impl Fields {
             values[*at] = self.inputs[*at].field.accept(cell.value())?;
         }
         Ok(take(&values))
+    }
+}
+
+/// Whether the column at a path, which may go through lists, has a time that is read as text.
+pub fn has_finer_times(rows: &Column, path: &str) -> bool {
+    fn inside(column: &Column) -> &Column {
+        column.items().map_or(column, |(_, items)| inside(items))
+    }
+    fn field<'a>(holder: &'a Column, name: &str) -> Option<&'a Column> {
+        let found = inside(holder).fields().iter().find(|it| *it.name == *name);
+        found.or(name.parse::<u32>().ok().map(|_| holder))
+    }
+    field(rows, path)
+        .or_else(|| path.split('.').try_fold(rows, field))
+        .is_some_and(|it| inside(it).has_finer_times())
+}
+
+/// All the records of a batch, for a sink that takes them a field at a time.
+pub struct Records<'a> {
+    fields: &'a Fields,
+    /// Each record's row, and if a list is unwound its item.
+    rows: Vec<u32>,
+    items: Vec<u32>,
+    /// How many rows make no record.
+    pub left_out: u64,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(fields: &'a Fields, count: usize, matches: Option<&[bool]>) -> Self {
+        let (mut rows, mut items) = (Vec::from_iter(0..count as u32), Vec::new());
+        if let Some(matches) = matches {
+            let mut kept = 0;
+            for (row, &is_match) in (0..).zip(matches) {
+                rows[kept] = row;
+                kept += usize::from(is_match);
+            }
+            rows.truncate(kept);
+        }
+        let mut left_out = (count - rows.len()) as u64;
+        if fields.list.is_some() {
+            for row in std::mem::replace(&mut rows, Vec::with_capacity(count)) {
+                let own = fields.items(row as usize);
+                left_out += u64::from(own.is_empty());
+                items.extend(own.start as u32..own.end as u32);
+                rows.resize(items.len(), row);
+            }
+        }
+        Self { fields, rows, items, left_out }
+    }
+
+    pub fn count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The codes of the field at this index. Nothing if its values must be converted one by one.
+    pub fn codes(
+        &self,
+        field: usize,
+        strings: &mut Strings,
+        offsets: &mut Offsets,
+        out: &mut Vec<Code>,
+    ) -> Option<Coding> {
+        let input = &self.fields.inputs[field];
+        let rows = if input.is_in_item { &self.items } else { &self.rows };
+        let constant =
+            input.source.as_ref().map_or(Some(Bson::Null), |it| it.column.constant_value());
+        let coding = match constant {
+            None => input.source.as_ref()?.codes(rows, out)?,
+            Some(value) => {
+                let (coding, code) = match value {
+                    Bson::Null => (Coding::Null, NULL),
+                    Bson::String(text) => (Coding::Text, strings.code(text)?),
+                    _ => {
+                        (Coding::Integer, value.as_i64().or(value.as_i32().map(i64::from))?.into())
+                    }
+                };
+                out.clear();
+                out.resize(rows.len(), code);
+                coding
+            }
+        };
+        if let Some(source) =
+            input.source.as_ref().filter(|_| coding == Coding::Text && constant.is_none())
+        {
+            let mut memo = Memo::default();
+            for (code, &row) in
+                out.iter_mut().zip(rows).filter(|(code, _)| codes::is_long_text(**code))
+            {
+                let mut own = || strings.code(source.column.scalar(row as usize)?.as_str()?);
+                *code = memo.get(*code, || own().ok_or(())).ok()?;
+            }
+        }
+        match &input.field.data_type {
+            Type::Bucket(bucket) if coding == Coding::Date => offsets.make_buckets(bucket, out),
+            _ => (input.takes_any || (input.takes_numbers && coding.is_number())).then_some(coding),
+        }
     }
 }

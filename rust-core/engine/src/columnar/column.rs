@@ -10,6 +10,7 @@ use arrow_schema::{DataType, TimeUnit};
 use bson::oid::ObjectId;
 use bson::{DateTime, RawBson, RawBsonRef as Bson, RawDocument};
 
+use super::codes::{self, Code, Coding};
 use super::layout::{Encoded, Layout};
 use super::rare_types::value_at;
 use crate::Result;
@@ -80,7 +81,7 @@ fn object_id(text: &str) -> Option<ObjectId> {
 impl Values {
     fn of_strings(strings: StringViewArray, encoded: Encoded) -> Self {
         match encoded {
-            Encoded::Plain => Self::Text(strings),
+            Encoded::Plain | Encoded::TimeAsText => Self::Text(strings),
             Encoded::ObjectId => Self::ObjectId(strings),
             Encoded::Json => Self::Json(strings),
             Encoded::Uuid => Self::Rare,
@@ -158,6 +159,8 @@ impl Column {
             }
             _ => (Values::of(layout, array), None),
         };
+        let is_text = layout.encoded == Encoded::TimeAsText && matches!(values, Values::Date(_));
+        let finer = if is_text { Some(BooleanBuffer::new_set(array.len())) } else { finer };
         Self {
             name: layout.name.clone(),
             omits_null: layout.omits_null,
@@ -246,6 +249,47 @@ impl Column {
             Values::Text(values) => Bson::String(values.value(row)),
             Values::ObjectId(values) => Bson::ObjectId(object_id(values.value(row))?),
             _ => return None,
+        })
+    }
+
+    /// The one value of all its rows, if it is such a column.
+    pub fn constant_value(&self) -> Option<Bson<'_>> {
+        if let Values::Constant(value) = &self.values {
+            Some(value.as_raw_bson_ref())
+        } else {
+            None
+        }
+    }
+
+    pub fn has_finer_times(&self) -> bool {
+        self.finer.is_some()
+    }
+
+    /// The codes of these rows, whether or not they are null. A long string keeps its view, which tells
+    /// it from others only within this column.
+    pub fn codes(&self, rows: &[u32], out: &mut Vec<Code>) -> Option<Coding> {
+        fn gather(rows: &[u32], out: &mut Vec<Code>, code: impl Fn(usize) -> Code) {
+            out.clear();
+            out.extend(rows.iter().map(|&row| code(row as usize)));
+        }
+        match &self.values {
+            Values::Boolean(values) => gather(rows, out, |row| values.value(row).into()),
+            Values::Int(values) => gather(rows, out, |row| values[row].into()),
+            Values::Long(values) | Values::Date(values) => {
+                gather(rows, out, |row| values[row].into())
+            }
+            Values::Double(values) => gather(rows, out, |row| codes::of_double(values[row])),
+            Values::Decimal(values, _) => gather(rows, out, |row| values[row]),
+            Values::Text(values) => gather(rows, out, |row| values.views()[row].cast_signed()),
+            _ => return None,
+        }
+        Some(match self.values {
+            Values::Boolean(_) => Coding::Boolean,
+            Values::Double(_) => Coding::Double,
+            Values::Decimal(_, exponent) => Coding::Decimal(exponent),
+            Values::Date(_) => Coding::Date,
+            Values::Text(_) => Coding::Text,
+            _ => Coding::Integer,
         })
     }
 

@@ -4,19 +4,21 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_schema::DataType;
+use arrow_schema::{DataType, TimeUnit};
 
 use crate::Result;
 use crate::base::error::wrong;
 use crate::types::{Field, Kind, Type};
 
-/// What a column of strings or bytes stands for.
+/// What a column's values stand for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Encoded {
     Plain,
     ObjectId,
     Uuid,
     Json,
+    /// A time in microseconds or nanoseconds, which is read as text even if a date could hold it.
+    TimeAsText,
 }
 
 #[derive(Debug, Clone)]
@@ -87,6 +89,16 @@ impl Layout {
             leaves: first_leaf..end,
             inner,
         })
+    }
+
+    pub fn read_fine_times_as_text(&mut self) {
+        if matches!(
+            self.data_type,
+            DataType::Timestamp(TimeUnit::Microsecond | TimeUnit::Nanosecond, _)
+        ) {
+            self.encoded = Encoded::TimeAsText;
+        }
+        self.inner.iter_mut().for_each(Self::read_fine_times_as_text);
     }
 
     /// The field of a struct that has this name.

@@ -2,9 +2,12 @@
 
 pub(crate) mod batch;
 mod builder;
+pub(crate) mod codes;
 pub(crate) mod column;
 pub(crate) mod inference;
 pub(crate) mod layout;
+pub(crate) mod matching;
+mod nested;
 mod number_range;
 mod rare_types;
 pub(crate) mod table_schema;

@@ -24,7 +24,13 @@ fn timestamp<T: ArrowTimestampType>(array: &dyn Array, row: usize) -> Result<Raw
     let exact = as_datetime::<T>(time).ok_or_else(|| {
         Error::Data(format!("the timestamp {time} is more than 262,000 years from now"))
     })?;
-    Ok(format!("{exact:?}Z").into())
+    // With one width, the text sorts by time.
+    let pattern = if T::UNIT == TimeUnit::Nanosecond {
+        "%Y-%m-%dT%H:%M:%S%.9fZ"
+    } else {
+        "%Y-%m-%dT%H:%M:%S%.6fZ"
+    };
+    Ok(exact.format(pattern).to_string().into())
 }
 
 /// For a row that is not null.

@@ -137,7 +137,7 @@ impl KeyWriter<'_> {
             {
                 self.double(nearest, side);
                 if side.is_ne() {
-                    self.out.extend_from_slice(&Digits::of(exact).key());
+                    Digits::write_short_key(exact, self.out);
                 }
             }
             Bson::Decimal128(number) => self.decimal(&number.to_string()),

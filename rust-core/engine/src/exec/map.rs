@@ -5,11 +5,14 @@ use std::sync::Arc;
 use super::{MapTask, Reader};
 use crate::Result;
 use crate::base::Report;
+use crate::columnar::batch::Records;
 use crate::io::{Mark, Sink, Source};
-use crate::ops::aggregate::GroupTable;
+use crate::ops::aggregate::{ColumnTotals, GroupTable, PartialRows};
 use crate::ops::sort::{ExternalSort, SortedRuns, TopFilter};
 use crate::plan::Pipeline;
 use crate::plan::rows::with_id;
+use crate::row::Row;
+use crate::row::key::split_group;
 use crate::types::Value;
 
 /// How many bytes of rows go to the hash table together.
@@ -21,6 +24,8 @@ pub struct Buffer {
     sort: ExternalSort,
     table: GroupTable,
     top: Option<TopFilter>,
+    /// Nothing once it has shown that it saves no work.
+    totals: Option<ColumnTotals>,
     /// Rows that the table has yet to see.
     batch: Vec<u8>,
     spare: Vec<u8>,
@@ -30,8 +35,21 @@ pub struct Buffer {
 impl Buffer {
     pub fn new(pipeline: Pipeline, mut sort: ExternalSort) -> Self {
         let top = sort.top_filter(pipeline.map_limit());
+        let totals = pipeline
+            .functions
+            .as_ref()
+            .and_then(|it| ColumnTotals::new(&pipeline.key, it, sort.budget / 4));
         let (batch, spare, passed_over) = Default::default();
-        Self { pipeline, table: GroupTable::new(sort.budget), top, sort, batch, spare, passed_over }
+        Self {
+            pipeline,
+            table: GroupTable::new(sort.budget),
+            top,
+            totals,
+            sort,
+            batch,
+            spare,
+            passed_over,
+        }
     }
 
     /// Gives the batch to the table. If `all`, every row is then among the groups.
@@ -51,22 +69,41 @@ impl Buffer {
     /// Reads a batch, and spills the rows if they fill the budget. False means that it was the last.
     fn read(&mut self, source: &mut dyn Source, report: &mut Report) -> Result<bool> {
         let more = source.read(self, report)?;
-        let is_full = self.sort.rows.fill(self.sort.budget, self.table.memory());
+        if let Some(mut totals) = self.totals.take_if(|totals| totals.is_full()) {
+            let pays = totals.pays();
+            totals.drain(self)?;
+            self.totals = pays.then_some(totals);
+        }
         // No row waits beyond its file, so that an overflow names the right one.
-        let all = !more || is_full || source.is_between_places();
+        let all = !more || source.is_between_places() || self.is_full();
         self.flush(all).map_err(|error| error.at(source.place()))?;
         report.counts.passed_over += std::mem::take(&mut self.passed_over);
-        if is_full && self.sort.rows.count > 0 {
+        self.spill_if_full().map(|()| more)
+    }
+
+    fn is_full(&self) -> bool {
+        let budget =
+            self.sort.budget.saturating_sub(self.totals.as_ref().map_or(0, ColumnTotals::memory));
+        self.sort.rows.fill(budget, self.table.memory())
+    }
+
+    fn spill_if_full(&mut self) -> Result<()> {
+        if self.sort.rows.count > 0 && self.is_full() {
+            self.flush(true)?;
             log::info!("spilling a run of {} rows", self.sort.rows.count);
             self.table = GroupTable::new(self.sort.budget);
             self.sort.spill()?;
         }
-        Ok(more)
+        Ok(())
     }
 
-    pub fn finish(self) -> SortedRuns {
+    pub fn finish(mut self) -> Result<SortedRuns> {
+        if let Some(mut totals) = self.totals.take() {
+            totals.drain(&mut self)?;
+            self.flush(true)?;
+        }
         drop(self.table);
-        self.sort.finish()
+        Ok(self.sort.finish())
     }
 
     /// Asks the filter of the top rows about the record's key.
@@ -83,7 +120,33 @@ impl Buffer {
     }
 }
 
+impl PartialRows for Buffer {
+    fn group(&mut self, keys: &[Value], state: &[u8]) -> Result<Vec<u8>> {
+        let start = self.batch.len();
+        self.pipeline.push_group(keys, state, &mut self.batch);
+        let row = Row::at(&self.batch, start).filter(|_| self.pipeline.has_ordered());
+        let key = row.map(|row| split_group(&self.batch[row.key]).0.to_vec());
+        self.rows(|_| {}).map(|()| key.unwrap_or_default())
+    }
+
+    fn rows(&mut self, write: impl FnOnce(&mut Vec<u8>)) -> Result<()> {
+        write(&mut self.batch);
+        if self.batch.len() < BATCH {
+            return Ok(());
+        }
+        self.flush(false).and_then(|()| self.spill_if_full())
+    }
+}
+
 impl Sink for Buffer {
+    fn takes_columns(&self) -> bool {
+        self.totals.is_some()
+    }
+
+    fn push_columns(&mut self, records: &Records) -> bool {
+        self.totals.as_mut().is_some_and(|totals| totals.add(records))
+    }
+
     fn wants(&mut self, mark: Mark, keys: &[Value]) -> bool {
         self.top.is_none() || self.ask_top(mark, keys, |top, key| top.may_admit(key))
     }

@@ -107,9 +107,9 @@ impl MapTask {
             let results = threads.into_iter().map(|thread| thread.join());
             results
                 .map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .reduce(SortedRuns::join)
+                .reduce(|a, b| Ok(a?.join(b?)))
         });
-        sorted.ok_or_else(out_of_turn)
+        sorted.ok_or_else(out_of_turn)?
     }
 
     /// How many parts are written at once.

@@ -410,3 +410,22 @@ fn a_schema_of_columns_converts_values_for_any_format() {
             .contains("field l: 1.5 is not a whole")
     );
 }
+
+#[test]
+fn one_total_has_a_row_without_any_record() {
+    let (text, _) = command("aggregate --count --sum v --max v", "in.csv", b"v\n", 64).unwrap();
+    assert_eq!(String::from_utf8(text).unwrap(), "0\t0\t\\N\n");
+}
+
+#[test]
+fn traffic_is_summed_for_each_day_of_a_time_zone() {
+    // 22:59:59 and 23:00:00 UTC on 28 March 2026, in seconds, milliseconds and ISO 8601.
+    let log = b"135 1 2 1774738799\n135 10 20 1774738800000\n135 100 200 2026-03-28T23:00:00Z\n";
+    let line = "flow-sum --columns 1,2,3,4 --by phone,day(time) --time-zone Europe/Berlin";
+    let sums = |query| {
+        String::from_utf8(command(&format!("{line}{query}"), "in.log", log, 999).unwrap().0)
+            .unwrap()
+    };
+    assert_eq!(sums(""), "135\t2026-03-28\t1\t2\t3\n135\t2026-03-29\t110\t220\t330\n");
+    assert_eq!(sums(r#" --query {"total":{"$gt":30}}"#), "135\t2026-03-29\t100\t200\t300\n");
+}

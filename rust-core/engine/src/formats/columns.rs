@@ -5,7 +5,8 @@ use std::fmt::Display;
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_schema::ArrowError;
-use bson::{RawBsonRef, RawDocument};
+use bson::raw::CStr;
+use bson::{RawBsonRef, RawDocument, RawDocumentBuf};
 use serde::{Deserialize, Serialize};
 
 use super::csv::writer::CsvEncoder;
@@ -13,6 +14,7 @@ use super::parquet::writer::{PageCodec, ParquetEncoder};
 use crate::base::error::refuse;
 use crate::base::{Miss, Report};
 use crate::columnar::{ColumnBuilder, OVERFLOW, Rest, RowState, distinct_names, table_schema};
+use crate::document::elements;
 use crate::document::json::{self, Form};
 use crate::io::{Output, PartFile, output};
 use crate::types::{Field, Kind, Schema, Type};
@@ -130,8 +132,13 @@ impl std::str::FromStr for Columns {
 pub trait BatchEncoder: Send {
     fn write(&mut self, batch: RecordBatch) -> Result<()>;
 
-    /// Closes the file, whose rows had these fields.
-    fn finish(&mut self, fields: Vec<Field>, report: &mut Report) -> Result<()>;
+    /// Closes the file. Its rows had these fields, and its folders hold those of `partition`.
+    fn finish(
+        &mut self,
+        fields: Vec<Field>,
+        partition: &RawDocument,
+        report: &mut Report,
+    ) -> Result<()>;
 }
 
 pub struct ColumnWriter {
@@ -143,6 +150,9 @@ pub struct ColumnWriter {
     waiting: usize,
     overflowed: u64,
     encoder: Box<dyn BatchEncoder>,
+    /// The fields that the folders hold, and the names of those that every row so far has lacked.
+    partition: RawDocumentBuf,
+    missing: Vec<String>,
 }
 
 fn take(rows: &mut ColumnBuilder, overflow: Option<&mut ColumnBuilder>) -> Result<RecordBatch> {
@@ -167,15 +177,25 @@ impl ColumnWriter {
         let mut rows = ColumnBuilder::new(&Type::Struct(options.columns.fields().to_vec()));
         let mut overflow = options.overflows().then(|| ColumnBuilder::new(&Type::Plain(Kind::Any)));
         let schema = take(&mut rows, overflow.as_mut())?.schema();
+        let partition = partition.map(RawDocument::to_owned).unwrap_or_default();
+        let is_missing = |name: &&String| matches!(partition.get(&name[..]), Ok(None));
+        let missing = options.in_folders.iter().flatten().filter(is_missing).cloned().collect();
         let encoder: Box<dyn BatchEncoder> = match options.encoding {
-            Encoding::Parquet(codec) => {
-                Box::new(ParquetEncoder::new(file, schema, codec, memory, partition)?)
-            }
+            Encoding::Parquet(codec) => Box::new(ParquetEncoder::new(file, schema, codec, memory)),
             Encoding::Csv { escapes_formulas } => {
                 Box::new(CsvEncoder::new(file, &schema, &options.columns, escapes_formulas)?)
             }
         };
-        Ok(Self { rows, overflow, options: options.clone(), waiting: 0, overflowed: 0, encoder })
+        Ok(Self {
+            rows,
+            overflow,
+            options: options.clone(),
+            waiting: 0,
+            overflowed: 0,
+            encoder,
+            partition,
+            missing,
+        })
     }
 
     fn push(&mut self, document: &RawDocument) -> Result<()> {
@@ -233,6 +253,12 @@ impl Output for ColumnWriter {
             self.rows.truncate(before);
             return output::reject_document(report, place, reason, document);
         }
+        for name in self
+            .missing
+            .extract_if(.., |name| matches!(elements::first(document, name), Ok(Some(_))))
+        {
+            self.partition.append(<&CStr>::try_from(&name[..])?, RawBsonRef::Null);
+        }
         self.waiting += document.as_bytes().len();
         if self.waiting >= BATCH_BYTES || self.rows.len() >= BATCH_ROWS {
             self.encode(report)
@@ -244,7 +270,7 @@ impl Output for ColumnWriter {
     fn flush(&mut self, last: bool, report: &mut Report) -> Result<bool> {
         if last {
             self.encode(report)?;
-            self.encoder.finish(self.rows.written_fields(), report)?;
+            self.encoder.finish(self.rows.written_fields(), &self.partition, report)?;
         }
         Ok(true)
     }

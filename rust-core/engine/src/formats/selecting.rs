@@ -35,7 +35,7 @@ impl ChunkReader for Selecting {
         };
         let more = self.documents.read(&mut select, report)?;
         report.counts.read = read + own.counts.read;
-        report.counts.passed_over += own.counts.passed_over;
+        report.counts.filter_out(own.counts.filtered);
         report.absorb(&mut own);
         Ok(more)
     }

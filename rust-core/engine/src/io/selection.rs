@@ -119,7 +119,7 @@ impl Selector {
             unwind(unwinds, RawDocument::from_bytes(&self.projected)?, &mut push)
         };
         match select() {
-            Ok(()) => report.counts.passed_over += u64::from(mark.element == 0),
+            Ok(()) => report.counts.filter_out((mark.element == 0).into()),
             Err(_) if failure.is_err() => return failure,
             Err(reason) => report.reject(mark, reason, as_rejected(document).as_bytes())?,
         }

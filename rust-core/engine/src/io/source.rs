@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Result;
 use crate::base::Report;
+use crate::columnar::batch::Records;
 use crate::document::decode::decode;
 use crate::document::json::{self, Form};
 use crate::types::{Schema, Value};
@@ -130,6 +131,16 @@ pub(crate) fn shown_id(document: &RawDocument) -> String {
 /// Takes records, as the values of the schema that their source was given.
 pub trait Sink {
     fn push(&mut self, mark: Mark, values: &[Value]) -> Result<()>;
+
+    /// Whether [`Self::push_columns`] is worth a try.
+    fn takes_columns(&self) -> bool {
+        false
+    }
+
+    /// Takes all the records at once, or else returns false and takes none.
+    fn push_columns(&mut self, _records: &Records) -> bool {
+        false
+    }
 
     /// False if it would drop a record that has these keys, so that the rest of it need not be built.
     fn wants(&mut self, _mark: Mark, _keys: &[Value]) -> bool {

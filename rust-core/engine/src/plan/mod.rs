@@ -22,6 +22,7 @@ pub use jobs::{FollowUp, Job, JobPlan};
 pub(crate) use pipeline::Pipeline;
 pub use presets::{record_type, traffic};
 pub use receipt::Receipt;
+pub use replan::remedy;
 pub use schedule::{Capacity, Schedule, SplitLoad, is_too_large_to_fuse};
 pub use settings::Settings;
 pub use sink::{FileFormat, SinkPlan};

@@ -79,7 +79,11 @@ impl Pipeline {
             skips_null_keys: false,
             range_partitioned: matches!(
                 stage.shuffle,
-                Some(Shuffle { partitioner: Partitioner::Range(_), .. })
+                Some(Shuffle {
+                    partitioner: Partitioner::Range(_),
+                    keeps_ties_together: false,
+                    ..
+                })
             ),
             orders_ties: false,
             rank: None,

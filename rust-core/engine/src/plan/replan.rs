@@ -59,6 +59,10 @@ impl Stage {
                 splitting.cuts_plain = false;
                 Some(stage)
             }
+            (Miss::Precision, SourcePlan::Files(options, _), _) if !options.times_as_text => {
+                options.times_as_text = true;
+                Some(stage)
+            }
             (Miss::Member, SourcePlan::Collections(_, options), _)
                 if options.fallback == Fallback::Available =>
             {
@@ -94,4 +98,18 @@ impl Stage {
         }
         Ok(*stage)
     }
+}
+
+/// What a command does after a failure with this message, and why, if it plans again.
+pub fn remedy(message: &str) -> Option<String> {
+    let miss = Miss::in_message(message)?;
+    let cause = message.strip_suffix(miss.advice())?;
+    Some(format!(
+        "{} ({})",
+        miss.remedy(),
+        cause
+            .split_once(" failed: ")
+            .filter(|(name, _)| !name.contains(' '))
+            .map_or(cause, |it| it.1)
+    ))
 }

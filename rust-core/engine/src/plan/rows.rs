@@ -103,11 +103,7 @@ impl Pipeline {
                 if let Some(functions) = &self.functions {
                     functions.start(values, out);
                 }
-                let in_key = |column: &&Column| column.gives_back(values[column.field]);
-                let in_key = columns[..self.decoded].iter().take_while(in_key).count();
-                for &(field, _) in self.projected.iter().filter(|&&(_, column)| column >= in_key) {
-                    tagged::write(values[field], out);
-                }
+                self.write_projected(values, out);
                 if self.id_from_place {
                     self.write_derived_id(mark, values, out);
                 }
@@ -117,6 +113,28 @@ impl Pipeline {
             functions.push_values(start, values, out);
         }
         true
+    }
+
+    /// Appends the projected fields that the key cannot give back.
+    #[inline(always)]
+    fn write_projected(&self, values: &[Value], out: &mut Vec<u8>) {
+        let in_key = |column: &&Column| column.gives_back(values[column.field]);
+        let in_key = self.key.columns()[..self.decoded].iter().take_while(in_key).count();
+        for &(field, _) in self.projected.iter().filter(|&&(_, column)| column >= in_key) {
+            tagged::write(values[field], out);
+        }
+    }
+
+    /// Appends the row of a group that has these keys and this state.
+    pub(crate) fn push_group(&self, keys: &[Value], state: &[u8], out: &mut Vec<u8>) {
+        buffer::push(
+            out,
+            |out| self.write_group(keys, out),
+            |out| {
+                out.extend_from_slice(state);
+                self.write_projected(keys, out);
+            },
+        );
     }
 
     /// A record as the document that a job without groups writes for it.

@@ -7,7 +7,7 @@ use super::pipeline::Pipeline;
 use super::rows::has_id;
 use super::sink::{FileFormat, SinkPlan};
 use super::source::{READ_WHOLE, SourcePlan, Splits};
-use super::stage::Stage;
+use super::stage::{PartitionColumn, Stage};
 use crate::Result;
 use crate::base::error::refuse;
 use crate::base::framing::unframe;
@@ -194,9 +194,21 @@ impl Stage {
         }
         if let SinkPlan::Files(FileFormat::Columns(options), _) = &mut self.sink {
             options.fit_to_table();
+            let is_taken = |it: &&PartitionColumn| {
+                !it.is_field && options.columns.field_in_any_case(&it.name).is_some()
+            };
+            if let Some(PartitionColumn { name, .. }) = self.partition.iter().find(is_taken) {
+                return refuse(format!(
+                    "--partition-by: the records have a field {name}, which the folders would hide; partition by \
+                     that, or leave it out with --fields"
+                ));
+            }
         }
+        let only_clusters = self.only_clusters();
         let Some(shuffle) = &mut self.shuffle else { return Ok(()) };
         if let Partitioner::Range(cuts) = &mut shuffle.partitioner {
+            shuffle.keeps_ties_together =
+                only_clusters && Boundaries::take_salts_if_even(&mut keys, shuffle.reducers);
             *cuts = Boundaries::from_sample(keys, shuffle.reducers);
         }
         Ok(())

@@ -96,6 +96,8 @@ pub(crate) struct Shuffle {
     pub is_flexible: bool,
     /// The job's one map also does the reducers' work.
     pub is_in_map: bool,
+    /// No key is so frequent that its rows must be spread over parts, so keys need no salt.
+    pub keeps_ties_together: bool,
 }
 
 impl Stage {

@@ -70,6 +70,10 @@ pub struct Condition {
 }
 
 impl Condition {
+    pub fn is_range(&self) -> bool {
+        matches!(self.predicate, Predicate::Range { .. })
+    }
+
     pub fn matches(&self, document: &RawDocument) -> Result<bool> {
         self.below(document, &self.steps)
     }

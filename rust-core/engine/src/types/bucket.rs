@@ -113,6 +113,15 @@ impl Bucket {
         })
     }
 
+    /// The milliseconds by which local time is ahead of UTC at this instant.
+    pub fn offset_at(&self, millis: i64) -> i64 {
+        let at = Timestamp::from_second(millis.div_euclid(1000)).ok();
+        self.zone
+            .as_ref()
+            .zip(at)
+            .map_or(0, |(zone, at)| i64::from(zone.0.to_offset(at).seconds()) * 1000)
+    }
+
     /// A date with no time is the same day in every zone.
     pub fn of_spelled(&self, date: Spelled) -> Result<Cell<'static>> {
         let day = (!date.has_time).then(|| self.of_local(date.day.into())).flatten();

@@ -34,9 +34,10 @@ impl Decimal {
     }
 
     /// Nothing if it has over 34 digits, not counting zeros at its end.
+    #[inline]
     pub fn to_bson(mut self) -> Option<Decimal128> {
-        while self.coefficient.unsigned_abs() >= LIMIT && self.coefficient % 10 == 0 {
-            self = Self { coefficient: self.coefficient / 10, exponent: self.exponent + 1 };
+        if self.coefficient.unsigned_abs() >= LIMIT {
+            self = self.shortened();
         }
         let exponent =
             u128::try_from(self.exponent + BIAS).ok().filter(|&biased| biased < 3 << 12)?;
@@ -45,6 +46,15 @@ impl Decimal {
             | self.coefficient.unsigned_abs();
         (self.coefficient.unsigned_abs() < LIMIT)
             .then(|| Decimal128::from_bytes(bits.to_le_bytes()))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn shortened(mut self) -> Self {
+        while self.coefficient.unsigned_abs() >= LIMIT && self.coefficient % 10 == 0 {
+            self = Self { coefficient: self.coefficient / 10, exponent: self.exponent + 1 };
+        }
+        self
     }
 
     /// Reads digits that may have a point, such as `-12.50` or `.5`, but no zero in front as `007` has.

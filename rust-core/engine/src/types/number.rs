@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::decimal::Decimal;
 use crate::base::error::wrong;
+use crate::base::fast;
 use crate::{Error, Result};
 
 #[inline]
@@ -62,30 +63,43 @@ impl Digits {
         })
     }
 
-    /// The digits of a decimal that is not zero.
-    pub fn of(Decimal { coefficient, exponent }: Decimal) -> Self {
-        let mut buffer = itoa::Buffer::new();
-        let all = buffer.format(coefficient.unsigned_abs());
-        let digits = all.trim_end_matches('0').bytes().collect();
-        Self { negative: coefficient < 0, digits, point: all.len() as i32 + exponent }
-    }
-
     /// How many digits it needs before the point, and how many after it.
     pub fn places(&self) -> (i32, i32) {
         (self.point.max(0), (self.digits.len() as i32 - self.point).max(0))
     }
 
     /// Bytes that order as the numbers do.
-    pub fn key(&self) -> SmallVec<u8, 48> {
-        if self.digits.is_empty() {
-            return [0x80].into_iter().collect();
+    pub fn key(&self) -> Vec<u8> {
+        let mut key = Vec::new();
+        match &self.digits[..] {
+            [] => key.push(0x80),
+            digits => write_key(self.negative, digits, self.point, &mut key),
         }
-        let bytes = [0xff]
-            .into_iter()
-            .chain((self.point ^ i32::MIN).to_be_bytes())
-            .chain(self.digits.iter().copied())
-            .chain([0]);
-        bytes.map(|byte| if self.negative { !byte } else { byte }).collect()
+        key
+    }
+
+    /// Appends the key of a decimal that is not zero, and whose coefficient has 64 bits.
+    #[inline]
+    pub fn write_short_key(Decimal { coefficient, exponent }: Decimal, out: &mut Vec<u8>) {
+        let mut buffer = itoa::Buffer::new();
+        let all = buffer.format(coefficient.unsigned_abs() as u64);
+        write_key(
+            coefficient < 0,
+            all.trim_end_matches('0').as_bytes(),
+            all.len() as i32 + exponent,
+            out,
+        );
+    }
+}
+
+#[inline(always)]
+fn write_key(is_negative: bool, digits: &[u8], point: i32, out: &mut Vec<u8>) {
+    let (start, [a, b, c, d]) = (out.len(), (point ^ i32::MIN).to_be_bytes());
+    out.extend_from_slice(&[0xff, a, b, c, d]);
+    fast::append(out, digits);
+    out.push(0);
+    if is_negative {
+        out[start..].iter_mut().for_each(|byte| *byte = !*byte);
     }
 }
 

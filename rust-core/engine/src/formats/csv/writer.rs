@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, StructArray};
-use bson::RawBsonRef as Bson;
+use bson::{RawBsonRef as Bson, RawDocument};
 
 use super::needs_apostrophe;
 use crate::Result;
@@ -122,7 +122,7 @@ impl BatchEncoder for CsvEncoder {
         self.file.send(false, &mut Report::default())
     }
 
-    fn finish(&mut self, _: Vec<Field>, report: &mut Report) -> Result<()> {
+    fn finish(&mut self, _: Vec<Field>, _: &RawDocument, report: &mut Report) -> Result<()> {
         self.file.send(true, report)
     }
 }

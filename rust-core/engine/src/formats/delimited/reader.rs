@@ -305,7 +305,7 @@ impl TableParser {
         if let Some(filter) = &self.filter
             && !filter.matches(&row)?
         {
-            return Ok(LineOutcome::PassedOver);
+            return Ok(LineOutcome::Filtered);
         }
         // A `Cell` may own memory, so it is slower to move than a `Value`. Common values bypass it.
         let mut others: SmallVec<(usize, Cell), 8> = SmallVec::new();
@@ -358,7 +358,7 @@ impl Parser for TableParser {
         if (!self.is_job_output && self.shape.syntax.is_blank(line.text))
             || self.header.as_deref() == Some(line.text.strip_prefix(BOM).unwrap_or(line.text))
         {
-            return LineOutcome::PassedOver;
+            return LineOutcome::Header;
         }
         if let Some((_, fault)) = self.refused.as_ref().filter(|(offset, _)| *offset == line.offset)
         {

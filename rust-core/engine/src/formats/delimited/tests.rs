@@ -211,7 +211,7 @@ fn a_field_that_no_record_has_is_refused_unless_it_is_declared() {
     refuses(
         "sort --by a.b",
         r#"{"a": [{"b": 1}]}"#,
-        r#"as in a.0.b, or for a collection make a record of each element with --pipeline '[{"$unwind": "$a"}]'"#,
+        "as in a.0.b, or make a record of each element with --unwind a",
     );
 }
 

@@ -160,14 +160,8 @@ impl Footer {
         columns.map(field).collect::<Result<_>>().map(Schema::of)
     }
 
-    /// The values of the folders' columns that the file lacks. Unless it takes `all`, it leaves out those
-    /// that we have derived from other fields.
-    pub fn folder_values(
-        &self,
-        path: &str,
-        types: &FolderTypes,
-        all: bool,
-    ) -> Result<Vec<(String, RawBson)>> {
+    /// The values of the folders' columns that the file lacks.
+    pub fn folder_values(&self, path: &str, types: &FolderTypes) -> Result<Vec<(String, RawBson)>> {
         let (mut values, texts) = (types.values(path)?, folders::columns_of(path));
         let layout = self.layout()?;
         values.retain_mut(|(name, value)| {
@@ -177,13 +171,17 @@ impl Footer {
                 .and_then(|(_, text)| text.as_deref());
             let field = self.partition.as_ref().and_then(|fields| fields.get(&name[..]).ok()?);
             // The folder may have been renamed.
-            if let Some(field) = field
-                .filter(|it| folders::text_of(*it).is_ok_and(|own| own == text.unwrap_or_default()))
-            {
-                *value = field.into();
-            }
-            layout.field(name).is_none() && (all || field.is_some() || self.partition.is_none())
+            let is_shown =
+                |own: &_| folders::text_of(*own).is_ok_and(|own| own == text.unwrap_or_default());
+            field.filter(is_shown).into_iter().for_each(|field| *value = field.into());
+            let is_missing = text.is_none() && self.is_derived(name);
+            layout.field(name).is_none() && !is_missing
         });
         Ok(values)
+    }
+
+    /// Whether we have written the file, from documents without a field for this folder column.
+    pub fn is_derived(&self, column: &str) -> bool {
+        self.partition.as_ref().is_some_and(|fields| matches!(fields.get(column), Ok(None)))
     }
 }

@@ -1,6 +1,7 @@
 //! Parquet files.
 
 mod bytes;
+mod dictionaries;
 pub(crate) mod footer;
 pub(crate) mod reader;
 pub(crate) mod records;

@@ -83,7 +83,14 @@ impl ParquetReader {
 
     /// Adds the columns of the file's partition folders to each row.
     pub fn with_folders(self, path: &str, types: &FolderTypes) -> Result<Self> {
-        let values = self.footer.folder_values(path, types, true)?.into_iter();
+        let (mut values, layout) = (self.footer.folder_values(path, types)?, self.footer.layout()?);
+        // Every row has every column.
+        for (nth, (name, _)) in types.values(path)?.into_iter().enumerate() {
+            if layout.field(&name).is_none() && values.iter().all(|it| it.0 != name) {
+                values.insert(nth.min(values.len()), (name, bson::RawBson::Null));
+            }
+        }
+        let values = values.into_iter();
         Ok(Self {
             folders: values.map(|(name, value)| Column::constant(&name, value)).collect(),
             ..self

@@ -14,15 +14,16 @@ use super::footer::Footer;
 use super::reader::Batches;
 use super::statistics::excludes;
 use crate::Result;
-use crate::base::Report;
-use crate::columnar::batch::{Fields, matching};
+use crate::base::{Miss, Report};
+use crate::columnar::batch::{Fields, Records, has_finer_times};
 use crate::columnar::column::write_fields;
+use crate::columnar::matching::matching;
 use crate::columnar::{Column, Layout, OVERFLOW, Precision};
 use crate::document::{self, decode, json};
 use crate::formats::{Consumer, TextOptions};
 use crate::io::source::as_rejected;
 use crate::io::{Chunk, ChunkReader, Files, Mark, Selection, Selector, Sink};
-use crate::types::{Field, ROOT, Schema, Value, Values};
+use crate::types::{Field, Kind, ROOT, Schema, Value, Values};
 
 /// How many rows a sample reads at each place.
 const SAMPLED_ROWS: usize = 400;
@@ -58,6 +59,7 @@ pub struct ParquetRecords {
     folders: Vec<Column>,
     /// Those among them that a whole record leaves out.
     derived: Vec<String>,
+    times_as_text: bool,
     path: String,
     schema: Schema,
     selection: Selection,
@@ -103,13 +105,17 @@ impl ParquetRecords {
         fetched: Arc<AtomicU64>,
     ) -> Result<Self> {
         let footer = Footer::read(files, &chunk.path, options.sampling)?;
-        let (layout, selection) = (footer.layout()?, options.selection_of_documents());
-        let takes_derived = options.table.consumer != Consumer::Collection;
-        let constants = footer.folder_values(&chunk.path, &options.folders, true)?;
-        let stored = footer.folder_values(&chunk.path, &options.folders, takes_derived)?;
-        let is_stored = |name: &str| stored.iter().any(|it| it.0 == name);
-        let derived =
-            constants.iter().map(|it| it.0.clone()).filter(|name| !is_stored(name)).collect();
+        let (mut layout, selection) = (footer.layout()?, options.selection_of_documents());
+        if options.times_as_text {
+            layout.read_fine_times_as_text();
+        }
+        let constants = footer.folder_values(&chunk.path, &options.folders)?;
+        let is_left_out = |name: &&String| {
+            footer.is_derived(name)
+                && (options.table.consumer == Consumer::Collection
+                    || options.derived_anew.contains(name))
+        };
+        let derived = constants.iter().map(|(name, _)| name).filter(is_left_out).cloned().collect();
         let (mut groups, metadata) =
             (owned(&footer, chunk, options.sampling), footer.metadata.metadata());
         let rows = |group: &Group| metadata.row_group(group.index).num_rows() as u64;
@@ -138,6 +144,7 @@ impl ParquetRecords {
                 .map(|(name, value)| Column::constant(&name, value))
                 .collect(),
             derived,
+            times_as_text: options.times_as_text,
             path: chunk.path.clone(),
             schema: Schema::of(fields),
             groups: groups.into_iter(),
@@ -190,6 +197,14 @@ impl ParquetRecords {
                 continue;
             };
             rows.add_fields(&self.folders);
+            // Dates and strings in one column would sort apart.
+            let is_mixed =
+                |field: &&Field| field.kind == Kind::Any && has_finer_times(&rows, &field.name);
+            let mixed = self.schema.fields().iter().find(is_mixed);
+            if let Some(field) = mixed.filter(|_| !(self.times_as_text || self.schema.has_root())) {
+                return Err(Miss::Precision
+                    .error(format_args!("{} has digits below a millisecond", field.name)));
+            }
             self.fetched.0.fetch_add((count as f64 * self.fetched.1) as u64, Relaxed);
             let Selection { filter, fields, unwinds, numbers_ids } = &self.selection;
             let filter = filter.as_ref().filter(|_| !group.overflows);
@@ -265,6 +280,14 @@ impl ParquetRecords {
         report: &mut Report,
     ) -> Result<()> {
         let root = self.schema.fields().iter().position(|field| field.name == ROOT);
+        if sink.takes_columns() && batch.unread.start == 0 {
+            let records = Records::new(fields, batch.unread.end, batch.matches.as_deref());
+            if sink.push_columns(&records) {
+                report.counts.read += records.count() as u64;
+                report.counts.filter_out(records.left_out);
+                batch.unread = 0..0;
+            }
+        }
         let (mut bytes, mut built) = (Vec::new(), 0);
         while built < BUILT_AT_ONCE
             && let Some(row) = batch.unread.next()
@@ -274,7 +297,7 @@ impl ParquetRecords {
             } else {
                 0..0
             };
-            report.counts.passed_over += u64::from(items.is_empty());
+            report.counts.filter_out(items.is_empty().into());
             let mut mark = Mark::in_columns(batch.first_row + row as u64, &self.path);
             for item in items {
                 let mut with_whole = |at: usize, values: &[Value]| {
@@ -327,7 +350,7 @@ impl ParquetRecords {
             && let Some(row) = batch.unread.next()
         {
             if batch.matches.as_ref().is_some_and(|it| !it[row]) {
-                report.counts.passed_over += 1;
+                report.counts.filter_out(1);
                 continue;
             }
             let mark = Mark::in_columns(batch.first_row + row as u64, &self.path);
@@ -356,7 +379,7 @@ impl ParquetRecords {
 
 impl ChunkReader for ParquetRecords {
     fn read(&mut self, sink: &mut dyn Sink, report: &mut Report) -> Result<bool> {
-        report.counts.passed_over += std::mem::take(&mut self.excluded);
+        report.counts.filter_out(std::mem::take(&mut self.excluded));
         let mut batch = match self.batch.take() {
             Some(batch) => batch,
             None if let Some(batch) = self.next_batch()? => batch,

@@ -7,13 +7,15 @@ use parquet::file::writer::SerializedFileWriter;
 use proptest::prelude::*;
 
 use super::ParquetReader;
-use crate::formats::{ColumnOptions, ColumnSource, ColumnWriter, Columns, Encoding, OnMisfit, PageCodec};
 use crate::base::{OnBadRecord, Report};
 use crate::columnar::{Column, Inference, Layout};
 use crate::document::json;
 use crate::document::json::tests::documents;
 use crate::exec::harness::{Written, command};
 use crate::formats::tests::Memory;
+use crate::formats::{
+    ColumnOptions, ColumnSource, ColumnWriter, Columns, Encoding, OnMisfit, PageCodec,
+};
 use crate::io::{Output, PartFile};
 use crate::{Error, Result};
 
@@ -31,7 +33,10 @@ fn inferred(documents: &[RawDocumentBuf]) -> String {
 }
 
 fn given(schema: &str, on_misfit: &str) -> ColumnOptions {
-    let (columns, on_misfit) = (schema.parse::<Columns>().unwrap().0, (on_misfit == "overflow").then_some(OnMisfit::Overflow));
+    let (columns, on_misfit) = (
+        schema.parse::<Columns>().unwrap().0,
+        (on_misfit == "overflow").then_some(OnMisfit::Overflow),
+    );
     ColumnOptions::new(Encoding::Parquet(PageCodec::Snappy), Some(columns), on_misfit)
 }
 
@@ -273,4 +278,55 @@ fn times_outside_four_digit_years_keep_their_microseconds() {
     assert_eq!(shown(253_402_300_800_000_001).unwrap(), "+10000-01-01T00:00:00.000001Z");
     assert_eq!(shown(-62_167_219_200_000_001).unwrap(), "-0001-12-31T23:59:59.999999Z");
     assert!(shown(i64::MAX).unwrap_err().to_string().contains("9223372036854775807"));
+}
+
+/// A file of the orders, as an export writes it.
+fn export_of(lines: &str) -> Vec<u8> {
+    command("export --format parquet", "in", lines.as_bytes(), usize::MAX).unwrap().0
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(40))]
+
+    #[test]
+    fn totals_from_columns_agree_with_those_from_documents(
+        rows in prop::collection::vec(
+            (prop::option::of("[ab]"), prop::option::of(-3..3_i64), -500..500_i32, 0..200_000_000_i64),
+            1..300,
+        ),
+        by in prop::sample::select(vec!["", " --by k", " --by n,k", " --by day(t) --time-zone Asia/Kolkata"]),
+        query in prop::sample::select(vec!["", r#" --query {"n":{"$ne":1}}"#, r#" --query {"$or":[{"k":null},{"d":{"$lt":0}}]}"#]),
+    ) {
+        let mut lines = "{\"k\": \"a\", \"n\": 0}\n".to_owned();
+        for (k, n, cents, millis) in rows {
+            let k = k.map(|k| format!(r#""k": "{k}", "#)).unwrap_or_default();
+            let (n, d) = (n.map_or("null".into(), |n| n.to_string()), f64::from(cents) / 100.0);
+            lines += &format!(r#"{{{k}"n": {n}, "d": {{"$numberDecimal": "{d:.2}"}}, "t": {{"$date": {millis}}}}}"#);
+            lines += "\n";
+        }
+        let line = format!("aggregate --format text --count --sum d --avg n --max t --count-distinct k --percentile d:90{by}{query}");
+        let report = |name, bytes: &[u8]| String::from_utf8(command(&line, name, bytes, usize::MAX).unwrap().0).unwrap();
+        prop_assert_eq!(report("in.parquet", &export_of(&lines)), report("in", lines.as_bytes()));
+    }
+}
+
+#[test]
+fn microseconds_decide_which_time_is_the_latest() {
+    let times = arrow_array::TimestampMicrosecondArray::from(vec![1_000_000, 1_000_001, 1_000]);
+    let times: arrow_array::ArrayRef = std::sync::Arc::new(times);
+    let rows = arrow_array::RecordBatch::try_from_iter([("at", times)]).unwrap();
+    let mut file = parquet::arrow::ArrowWriter::try_new(Vec::new(), rows.schema(), None).unwrap();
+    file.write(&rows).unwrap();
+    let line = "aggregate --format text --max at --count-distinct at";
+    let (text, _) = command(line, "in.parquet", &file.into_inner().unwrap(), usize::MAX).unwrap();
+    assert_eq!(String::from_utf8(text).unwrap(), "1970-01-01T00:00:01.000001Z\t3\n");
+}
+
+#[test]
+fn the_footer_keeps_the_types_that_parquet_lacks() {
+    let order = r#"{"_id": {"$oid": "65f000000000000000000001"}, "n": 1}"#;
+    let file = SerializedFileReader::new(bytes::Bytes::from(export_of(order))).unwrap();
+    let pairs = file.metadata().file_metadata().key_value_metadata().unwrap();
+    let schema = pairs.iter().find(|pair| pair.key == "ferrodoop.schema").unwrap();
+    assert_eq!(schema.value.as_deref(), Some("_id:objectid, n:int"));
 }

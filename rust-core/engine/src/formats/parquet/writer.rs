@@ -11,6 +11,7 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use serde::{Deserialize, Serialize};
 
+use super::dictionaries::unique_columns;
 use super::footer::{PARTITION_KEY, SCHEMA_KEY};
 use crate::base::Report;
 use crate::document::json::{self, Form};
@@ -42,58 +43,75 @@ impl From<ParquetError> for Error {
 }
 
 pub struct ParquetEncoder {
-    writer: ArrowWriter<PartFile>,
+    /// The file waits for the first batch, which shows the columns that need no dictionary.
+    unopened: Option<(PartFile, SchemaRef, PageCodec)>,
+    writer: Option<ArrowWriter<PartFile>>,
     /// The size of a row group.
     budget: usize,
 }
 
+fn open(
+    file: PartFile,
+    schema: SchemaRef,
+    codec: PageCodec,
+    first: &RecordBatch,
+) -> Result<ArrowWriter<PartFile>> {
+    let compression = match codec {
+        PageCodec::Snappy => Compression::SNAPPY,
+        PageCodec::Gzip => Compression::GZIP(Default::default()),
+        PageCodec::Zstd => Compression::ZSTD(Default::default()),
+    };
+    let calendar = KeyValue::new(SPARK_VERSION.0.into(), SPARK_VERSION.1.to_owned());
+    let mut properties = WriterProperties::builder()
+        .set_compression(compression)
+        .set_key_value_metadata(Some(vec![calendar]));
+    for path in unique_columns(first) {
+        properties = properties.set_column_dictionary_enabled(path.into(), false);
+    }
+    let options = ArrowWriterOptions::new()
+        .with_properties(properties.build())
+        .with_skip_arrow_metadata(true);
+    Ok(ArrowWriter::try_new_with_options(file, schema, options)?)
+}
+
 impl ParquetEncoder {
-    pub fn new(
-        file: PartFile,
-        schema: SchemaRef,
-        codec: PageCodec,
-        memory: usize,
-        partition: Option<&RawDocument>,
-    ) -> Result<Self> {
-        let compression = match codec {
-            PageCodec::Snappy => Compression::SNAPPY,
-            PageCodec::Gzip => Compression::GZIP(Default::default()),
-            PageCodec::Zstd => Compression::ZSTD(Default::default()),
-        };
-        let mut metadata = vec![KeyValue::new(SPARK_VERSION.0.into(), SPARK_VERSION.1.to_owned())];
-        metadata.extend(partition.map(|fields| {
-            KeyValue::new(
-                PARTITION_KEY.into(),
-                json::show(RawBsonRef::Document(fields), Form::Canonical),
-            )
-        }));
-        let properties = WriterProperties::builder()
-            .set_compression(compression)
-            .set_key_value_metadata(Some(metadata));
-        let properties = ArrowWriterOptions::new()
-            .with_properties(properties.build())
-            .with_skip_arrow_metadata(true);
-        let writer = ArrowWriter::try_new_with_options(file, schema, properties)?;
+    pub fn new(file: PartFile, schema: SchemaRef, codec: PageCodec, memory: usize) -> Self {
         // A row group is held twice while it is put together.
-        Ok(Self { writer, budget: memory / 4 })
+        Self { unopened: Some((file, schema, codec)), writer: None, budget: memory / 4 }
+    }
+
+    fn writer(&mut self) -> Result<&mut ArrowWriter<PartFile>> {
+        self.writer.as_mut().ok_or_else(|| Error::Io("the Parquet file is not open".into()))
     }
 }
 
 impl BatchEncoder for ParquetEncoder {
     fn write(&mut self, batch: RecordBatch) -> Result<()> {
-        self.writer.write(&batch)?;
-        if self.writer.in_progress_size() >= self.budget
-            || self.writer.memory_size() >= 3 * self.budget
-        {
-            self.writer.flush()?;
+        if let Some((file, schema, codec)) = self.unopened.take() {
+            self.writer = Some(open(file, schema, codec, &batch)?);
+        }
+        let (budget, writer) = (self.budget, self.writer()?);
+        writer.write(&batch)?;
+        if writer.in_progress_size() >= budget || writer.memory_size() >= 3 * budget {
+            writer.flush()?;
         }
         Ok(())
     }
 
-    fn finish(&mut self, fields: Vec<Field>, report: &mut Report) -> Result<()> {
-        let schema = KeyValue::new(SCHEMA_KEY.into(), format!("{:#}", Schema::of(fields)));
-        self.writer.append_key_value_metadata(schema);
-        self.writer.finish()?;
-        self.writer.inner_mut().send(true, report)
+    fn finish(
+        &mut self,
+        fields: Vec<Field>,
+        partition: &RawDocument,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (writer, partition) =
+            (self.writer()?, json::show(RawBsonRef::Document(partition), Form::Canonical));
+        for (key, value) in
+            [(SCHEMA_KEY, format!("{:#}", Schema::of(fields))), (PARTITION_KEY, partition)]
+        {
+            writer.append_key_value_metadata(KeyValue::new(key.into(), value));
+        }
+        writer.finish()?;
+        writer.inner_mut().send(true, report)
     }
 }

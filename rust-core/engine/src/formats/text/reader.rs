@@ -38,6 +38,10 @@ pub struct TextOptions {
     pub table: TableOptions,
     pub selection: Selection,
     pub folders: FolderTypes,
+    /// The folder columns that the job derives anew, so that whole records leave the old ones out.
+    pub derived_anew: Vec<String>,
+    /// Parquet's times in microseconds or nanoseconds are all text, and not only those that no date holds.
+    pub times_as_text: bool,
     pub sampling: bool,
 }
 
@@ -92,8 +96,9 @@ pub enum LineOutcome {
     /// A record, and what came of taking it.
     Taken(Result<()>),
     Bad(Error),
-    /// A header, or a record that the filter does not match.
-    PassedOver,
+    Header,
+    /// A record that the filter does not match.
+    Filtered,
 }
 
 /// Turns the lines of one file into records.
@@ -283,7 +288,7 @@ impl<P: Parser> ChunkReader for Reader<P> {
                 None => Mark::in_file(line.offset, &self.path),
             };
             let outcome = match &mut self.head.parser {
-                _ if line.offset < self.head.first_record => LineOutcome::PassedOver,
+                _ if line.offset < self.head.first_record => LineOutcome::Header,
                 Ok(parser) => parser.parse(
                     &line,
                     #[inline(always)]
@@ -304,7 +309,8 @@ impl<P: Parser> ChunkReader for Reader<P> {
                 LineOutcome::Bad(reason) if self.shape.is_some() || !is_blank(line.text) => {
                     report.reject(place(), reason, line.text)?
                 }
-                LineOutcome::Bad(_) | LineOutcome::PassedOver => report.counts.passed_over += 1,
+                LineOutcome::Filtered => report.counts.filter_out(1),
+                LineOutcome::Bad(_) | LineOutcome::Header => report.counts.passed_over += 1,
             }
         }
         let more = !lines.is_done() && lines.offset() <= last_owned;

@@ -77,7 +77,7 @@ impl Logs {
             && !filter
                 .holds(|_, condition| condition.matches_value(Some(value(&condition.path)?)))?
         {
-            return Ok(LineOutcome::PassedOver);
+            return Ok(LineOutcome::Filtered);
         }
         let buckets =
             self.schema.fields()[traffic.len()..].iter().map(|field| field.convert(time()?));

@@ -154,7 +154,7 @@ impl Table {
             }
             let mut add = || {
                 let footer = Footer::read(files.clone(), path, false)?;
-                let values = footer.folder_values(path, &types, true)?;
+                let values = footer.folder_values(path, &types)?;
                 for (name, own) in &mut table.partition {
                     let found = values
                         .iter()

@@ -74,22 +74,38 @@ impl Staging {
         let (is_sharded, indexes) =
             self.target.run(async |it| Ok((is_sharded(it).await?, Indexes::list(it).await?)))?;
         if is_sharded {
-            self.own.run(async |connection| self.copy(connection).await)?;
-            self.target
-                .run(async |connection| more.clone().create(&self.target, connection).await)?;
-            return self.discard();
+            // Under another name, it is not discarded with a job that fails from here on.
+            let mut complete = Self { own: self.own.clone(), target: self.target.clone() };
+            complete.own.uri.collection += "-complete";
+            self.rename_to(&complete.own)?;
+            complete.own.run(async |connection| complete.copy(connection).await).map_err(
+                |why| {
+                    why.at(format_args!(
+                        "{} is incomplete, and {} has all the new documents",
+                        self.target.uri, complete.own.uri
+                    ))
+                },
+            )?;
+            complete.discard()?;
+            return self
+                .target
+                .run(async |connection| more.clone().create(&self.target, connection).await);
         }
         self.own.run(async |connection| {
             self.check_present(connection).await?;
             indexes.clone().with(more.clone()).create(&self.own, connection).await
         })?;
+        self.rename_to(&self.target)
+    }
+
+    fn rename_to(&self, other: &Target) -> Result<()> {
         let mut is_sent = false;
         self.own.run(async |connection| {
             // The reply to an earlier attempt may have been lost.
             if std::mem::replace(&mut is_sent, true) && catalog::look_up(connection).await?.is_none() {
                 return Ok(());
             }
-            let (from, to) = (self.own.uri.to_string(), self.target.uri.to_string());
+            let (from, to) = (self.own.uri.to_string(), other.uri.to_string());
             let rename = rawdoc! { "renameCollection": from, "to": to, "dropTarget": true, "writeConcern": self.own.concern.clone() };
             connection.uri.database = "admin".into();
             self.own.confirmed(connection, with_deadline(rename, LONGEST_COMMAND)).await
@@ -121,10 +137,7 @@ impl Staging {
                     batch.push(document?, &IdSource::None, &"");
                 }
                 if let Some((_, why)) = sender.run(&Work::Write(batch)).await?.refused.first() {
-                    return Err(Error::Data(format!(
-                        "{} has only some of the new documents, since it refused one: {why}",
-                        self.target.uri
-                    )));
+                    return Err(Error::Data(why.clone()));
                 }
             }
         }

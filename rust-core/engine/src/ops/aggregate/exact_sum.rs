@@ -3,6 +3,7 @@
 use bson::RawBsonRef as Bson;
 
 use crate::base::fast::take;
+use crate::columnar::codes::Coding;
 use crate::types::{Decimal, Value};
 use crate::{Error, Result};
 
@@ -25,7 +26,7 @@ fn overflow(why: &str) -> Error {
 }
 
 #[inline(always)]
-fn add_doubles([a, a_lost]: [f64; 2], [b, b_lost]: [f64; 2]) -> [f64; 2] {
+pub fn add_doubles([a, a_lost]: [f64; 2], [b, b_lost]: [f64; 2]) -> [f64; 2] {
     let sum = a + b;
     let lost = if a.abs() >= b.abs() { (a - sum) + b } else { (b - sum) + a };
     [sum, if sum.is_finite() { a_lost + b_lost + lost } else { 0.0 }]
@@ -53,6 +54,16 @@ impl ExactSum {
             },
             _ => Self::default(),
         }
+    }
+
+    /// For `count` values whose codes add up to `exact`, or which as doubles add up to `doubles`.
+    pub fn of_codes(coding: Coding, count: i64, exact: i128, doubles: [f64; 2]) -> Self {
+        let (types, exponent) = match coding {
+            Coding::Decimal(exponent) if count > 0 => (DECIMAL, exponent),
+            Coding::Double if count > 0 => (DOUBLE, 0),
+            _ => (0, 0),
+        };
+        Self { types, count, exact: Decimal { coefficient: exact, exponent }, doubles }
     }
 
     #[inline(always)]

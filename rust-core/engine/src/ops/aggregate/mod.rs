@@ -1,10 +1,12 @@
 //! Aggregation: the functions, their states, and the hash table that applies them in a map task.
 
+mod column_totals;
 mod exact_sum;
 pub(crate) mod functions;
 pub(crate) mod ordered;
 pub(crate) mod table;
 
+pub(crate) use column_totals::{ColumnTotals, PartialRows};
 pub(crate) use ordered::Fold;
 pub(crate) use table::GroupTable;
 

@@ -33,6 +33,36 @@ pub(super) struct Input {
 }
 
 impl Input {
+    pub fn field(&self) -> usize {
+        self.column.field
+    }
+
+    /// Appends the row for a value that a group has `count` times. `group` appends that one's key.
+    #[inline(always)]
+    pub fn push(
+        &self,
+        number: u8,
+        group: impl FnOnce(&mut Vec<u8>),
+        value: Value,
+        count: i64,
+        out: &mut Vec<u8>,
+    ) {
+        let key = |out: &mut Vec<u8>| {
+            let start = out.len();
+            group(out);
+            let length = out.len() - start;
+            out.push(number);
+            self.column.write(value, out);
+            end_grouped(length, out);
+        };
+        buffer::push(out, key, |out| {
+            if self.is_counted {
+                out.extend_from_slice(&count.to_le_bytes());
+                tagged::write(value, out);
+            }
+        });
+    }
+
     pub fn of(function: &Function) -> Option<Self> {
         let (field, kind) = function.input.filter(|_| function.is_ordered())?;
         let is_counted = matches!(function.definition().state, State::Percentile);
@@ -56,23 +86,12 @@ impl Functions {
     pub fn push_values(&self, start: usize, values: &[Value], out: &mut Vec<u8>) {
         let Some(own) = Row::at(out, start) else { return };
         let length = split_group(&out[own.key.clone()]).0.len();
-        for (number, input) in (1..).zip(&self.ordered) {
-            let value = values[input.column.field];
-            let key = |out: &mut Vec<u8>| {
-                out.extend_from_within(own.key.start..own.key.start + length);
-                out.push(number);
-                input.column.write(value, out);
-                end_grouped(length, out);
-            };
-            let state = |out: &mut Vec<u8>| {
-                if input.is_counted {
-                    out.extend_from_slice(&1_i64.to_le_bytes());
-                    tagged::write(value, out);
-                }
-            };
-            if !value.is_null() {
-                buffer::push(out, key, state);
-            }
+        for (number, input) in
+            (1..).zip(&self.ordered).filter(|(_, it)| !values[it.field()].is_null())
+        {
+            let group =
+                |out: &mut Vec<u8>| out.extend_from_within(own.key.start..own.key.start + length);
+            input.push(number, group, values[input.field()], 1, out);
         }
     }
 

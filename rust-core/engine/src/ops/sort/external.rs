@@ -135,6 +135,10 @@ impl ExternalSort {
             }
             Ok(())
         })?);
+        // Fresh memory would cost a page fault for each page. Some is given back, or the buffer would be full.
+        self.rows.bytes = run.into_bytes();
+        self.rows.bytes.clear();
+        self.rows.bytes.shrink_to(self.rows.bytes.capacity().min(self.budget / 8 * 7) / 8 * 7);
         Ok(())
     }
 

@@ -76,6 +76,16 @@ const MOST_CUT_BYTES: usize = 8 << 20;
 pub struct Boundaries(pub(crate) Vec<ByteBuf>);
 
 impl Boundaries {
+    /// Takes the four bytes of salt off each key, unless one key would then fill a quarter of a part.
+    pub(crate) fn take_salts_if_even(keys: &mut [Vec<u8>], parts: usize) -> bool {
+        let length = |key: &[u8]| key.len().saturating_sub(size_of::<u32>());
+        keys.sort_unstable();
+        let mut ties = keys.chunk_by(|a, b| a[..length(a)] == b[..length(b)]);
+        let is_even = ties.all(|tied| tied.len() * 4 * parts <= keys.len());
+        keys.iter_mut().filter(|_| is_even).for_each(|key| key.truncate(length(key)));
+        is_even
+    }
+
     /// Each cut is the shortest prefix of a sampled key that is over the key before it.
     pub(crate) fn from_sample(mut keys: Vec<Vec<u8>>, parts: usize) -> Self {
         keys.sort_unstable();

@@ -58,6 +58,10 @@ impl Run {
         Self { bytes, entries, partitions, usual_bytes, lines: usual_bytes.div_ceil(64) }
     }
 
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
     pub fn memory(&self) -> usize {
         self.bytes.capacity() + size_of_val(&self.entries[..])
     }

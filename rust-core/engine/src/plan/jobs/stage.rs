@@ -36,7 +36,14 @@ fn shuffle(key: &Order, total_order: bool, settings: &Settings) -> Shuffle {
         None => Partitioner::Hash(reducers),
     };
     let is_flexible = settings.prefixes.is_none() && !has_one_part && settings.reducers.is_none();
-    Shuffle { partitioner, maps: 1, reducers, is_flexible, is_in_map: false }
+    Shuffle {
+        partitioner,
+        maps: 1,
+        reducers,
+        is_flexible,
+        is_in_map: false,
+        keeps_ties_together: false,
+    }
 }
 
 /// The fields that the operators group, order or compute by, each with whether they compare its values.
@@ -163,6 +170,10 @@ fn connect(stage: &mut Stage, job: Job, ids: Option<Operator>, settings: &Settin
         selection.numbers_ids = !selection.unwinds.is_empty();
     }
     stage.operators.extend(ids);
+    if let SourcePlan::Files(options, _) = &mut stage.source {
+        options.derived_anew =
+            stage.partition.iter().filter(|it| !it.is_field).map(|it| it.name.clone()).collect();
+    }
     let (pipeline, is_table) =
         (Pipeline::new(stage), stage.writes_parquet() && !stage.partition.is_empty());
     match &mut stage.sink {

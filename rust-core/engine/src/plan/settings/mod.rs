@@ -116,6 +116,8 @@ pub struct Settings {
     pub(crate) parquet_codec: PageCodec,
     #[serde(rename = "ferrodoop.parquet.on_misfit", deserialize_with = "some")]
     pub(crate) on_misfit: Option<OnMisfit>,
+    #[serde(rename = "ferrodoop.parquet.times_as_text", deserialize_with = "parsed")]
+    times_as_text: Option<bool>,
     #[serde(rename = "ferrodoop.types", deserialize_with = "some")]
     pub(crate) types: Option<Parsed<Schema>>,
     #[serde(rename = "ferrodoop.table.separator", deserialize_with = "untrimmed")]

@@ -103,6 +103,8 @@ impl Settings {
             table: self.table_options(),
             selection: Selection::default(),
             folders: Default::default(),
+            derived_anew: Vec::new(),
+            times_as_text: self.times_as_text == Some(true),
             sampling: false,
         }
     }

@@ -56,7 +56,9 @@ pub fn keep<const ORDER: i8>(kind: Kind, a: &mut &[u8], b: &mut &[u8], out: &mut
         _ => Column::ascending(kind).compare(new, old) as i8,
     };
     // Equal values may differ in type or scale, and the result must not depend on which came first.
-    let replaces = order == ORDER || (order == 0 && new_state > old_state);
+    // Times that are text may differ below a millisecond.
+    let tie = if matches!(new, Value::Bson(bson::RawBsonRef::DateTime(_))) { ORDER } else { 1 };
+    let replaces = order == ORDER || (order == 0 && new_state.cmp(old_state) as i8 == tie);
     out.extend_from_slice(if replaces { new_state } else { old_state });
     Ok(())
 }

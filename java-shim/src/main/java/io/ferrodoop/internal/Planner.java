@@ -80,6 +80,9 @@ public final class Planner {
     return next == null ? Optional.empty() : Optional.of(stage(next));
   }
 
+  /** What {@link #afterFailure} does about this failure, and why. */
+  public static native String remedy(String failure) throws IOException;
+
   /** The stage that a survey was for, given the survey's part files. */
   public static Stage afterSurvey(Stage survey, Inputs parts) throws IOException {
     try (parts) {

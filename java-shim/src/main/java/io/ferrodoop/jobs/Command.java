@@ -130,7 +130,9 @@ final class Command {
             String.format(Locale.ROOT, " (maps: %d, reducers: %d)", maps.size(), stage.reducers());
         sources += String.format(Locale.ROOT, " (%,d bytes)", bytes);
       } catch (IOException e) {
-        Planner.afterFailure(stage, String.valueOf(e.getMessage())).orElseThrow(() -> e);
+        if (Planner.afterFailure(stage, String.valueOf(e.getMessage())).isEmpty()) {
+          throw e;
+        }
         tasks = " (after a job that surveys every record)";
       }
     }

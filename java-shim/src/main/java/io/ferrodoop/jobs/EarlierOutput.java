@@ -40,7 +40,7 @@ final class EarlierOutput {
     }
     List<FileStatus> shown =
         Stream.of(fs.listStatus(entry.getPath(), path -> !Listing.isHidden(path.getName())))
-            .sorted(Comparator.comparing(FileStatus::getModificationTime).reversed())
+            .sorted(Comparator.comparingLong(FileStatus::getModificationTime).reversed())
             .toList();
     for (FileStatus inner : shown) {
       Optional<FileStatus> found = newest(fs, inner);

@@ -1,5 +1,6 @@
 package io.ferrodoop.jobs;
 
+import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Stage;
 import io.ferrodoop.internal.TargetCollection;
 import io.ferrodoop.internal.mapreduce.JobSettings;
@@ -170,7 +171,7 @@ final class Launcher implements Closeable {
       }
     } catch (IOException e) {
       // A cluster without a history server forgets a job soon after its end.
-      return Map.of();
+      ours.clear();
     }
     return ours;
   }
@@ -215,13 +216,7 @@ final class Launcher implements Closeable {
   /** Ends the job that has failed with this message, and says why the next one is to run. */
   void abandon(Stage next, String failure) throws IOException {
     killRunning();
-    // The message ends in advice for those who submit a job themselves.
-    String cause =
-        failure.substring(0, failure.lastIndexOf(';')).replaceFirst("^\\S+ failed: ", "");
-    String splits =
-        next.readsCollections() ? "reading by ranges of _id" : "reading each file in one task";
-    String action = next.isSurvey() ? "surveying every record first" : splits;
-    System.err.println(next.name() + ": " + action + " (" + cause + ")");
+    System.err.println(next.name() + ": " + Planner.remedy(failure));
   }
 
   @Override

@@ -39,7 +39,7 @@ final class Publisher {
    */
   static List<String> partitions(FileSystem fs, Path folder, int depth) throws IOException {
     if (depth == 0) {
-      return List.of("");
+      return new ArrayList<>(List.of(""));
     }
     List<String> found = new ArrayList<>();
     for (FileStatus inner : fs.listStatus(folder)) {

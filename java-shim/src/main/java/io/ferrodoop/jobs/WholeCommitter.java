@@ -67,16 +67,7 @@ final class WholeCommitter extends FileOutputCommitter {
     FileSystem fs = out.getFileSystem(conf);
     Path rejected = new Path(getOutputPath(), RejectedFile.FOLDER);
     Stage stage = Stages.of(job);
-    boolean anyGood = fs.delete(new Path(getOutputPath(), TaskHost.GOOD_MARK), false);
-    boolean anyWritten = fs.delete(new Path(getOutputPath(), TaskHost.WRITTEN_MARK), false);
-    if (!anyGood && fs.exists(rejected)) {
-      throw new BadInputException(
-          "every record was rejected; run without --on-bad-record skip to see why");
-    }
-    if (stage.failsIfEmpty() && !(anyGood && anyWritten)) {
-      throw new BadInputException(
-          "--fail-if-empty: " + (anyGood ? "no row was written" : "no record was read"));
-    }
+    checkMarks(fs, stage, rejected);
     String earlier = conf.getRaw(EARLIER_OUTPUT);
     if (earlier != null) {
       copyRejected(new Path(earlier, RejectedFile.FOLDER), rejected, conf);
@@ -93,6 +84,25 @@ final class WholeCommitter extends FileOutputCommitter {
             OutputGuard.mayReplace(conf, stage),
             stage.overwritesPartitions() ? stage.partitionDepth() : 0,
             job.getJobID().toString());
+  }
+
+  /** Fails a job whose result is empty by mistake, before that replaces anything. */
+  private void checkMarks(FileSystem fs, Stage stage, Path rejected) throws IOException {
+    boolean anyGood = fs.delete(new Path(getOutputPath(), TaskHost.GOOD_MARK), false);
+    boolean anyWritten = fs.delete(new Path(getOutputPath(), TaskHost.WRITTEN_MARK), false);
+    boolean anyFiltered = fs.delete(new Path(getOutputPath(), TaskHost.FILTERED_MARK), false);
+    if (!anyWritten && fs.exists(rejected)) {
+      // A reducer's rejected records are rows that its sink has refused.
+      boolean refusedRows = fs.listStatus(rejected, it -> it.getName().contains("-r-")).length > 0;
+      if (refusedRows || !(anyGood || anyFiltered)) {
+        throw new BadInputException(
+            "every record was rejected; run without --on-bad-record skip to see why");
+      }
+    }
+    if (stage.failsIfEmpty() && !(anyGood && anyWritten)) {
+      throw new BadInputException(
+          "--fail-if-empty: " + (anyGood ? "no row was written" : "no record was read"));
+    }
   }
 
   /** Both stages may have a file of the same name, so the earlier one then gets a suffix. */

@@ -1,6 +1,7 @@
 package io.ferrodoop.jobs;
 
 import io.ferrodoop.internal.Stage;
+import io.ferrodoop.internal.TargetCollection;
 import io.ferrodoop.internal.mapreduce.JobSettings;
 import java.io.IOException;
 import org.apache.hadoop.fs.Path;
@@ -56,6 +57,9 @@ final class WholeOutputFormat extends FileOutputFormat<Writable, Writable> {
     }
     if (stage.writesCollection()) {
       JobSettings.prepareCollection(job, stage);
+      if (Stages.of(first).readsCollections() && !stage.readsCollections()) {
+        TargetCollection.CHECK.apply(stage, JobSettings.all(first));
+      }
     }
   }
 }

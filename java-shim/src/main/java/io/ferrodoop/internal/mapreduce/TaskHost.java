@@ -28,11 +28,12 @@ public final class TaskHost implements Host {
 
   /**
    * The committer sees no counters. So a stage that skips bad records, or that must not be empty,
-   * leaves these files if it has read a good record and if it has written a row.
+   * leaves these files if it has read a good record, written a row, and filtered a record out.
    */
   public static final String GOOD_MARK = "_read";
 
   public static final String WRITTEN_MARK = "_written";
+  public static final String FILTERED_MARK = "_filtered";
 
   private final TaskAttemptContext context;
   private final OutputCommitter committer;
@@ -119,6 +120,8 @@ public final class TaskHost implements Host {
       }
       if (name.equals("RECORDS_WRITTEN")) {
         leaveMark(WRITTEN_MARK);
+      } else if (name.equals("RECORDS_FILTERED")) {
+        leaveMark(FILTERED_MARK);
       }
     }
   }

@@ -69,6 +69,25 @@ class CollectionOutputTest extends Standalone {
   }
 
   @Test
+  void overwriteKeepsTheCollectionIfItIsTheInputOrRefusesEveryRow() throws Exception {
+    database.runCommand(Document.parse("{create: 'c', validator: {count: {$exists: false}}}"));
+    collection.insertOne(new Document("k", 1));
+    Object[] report = {"aggregate", "--by", "k", "--count", "--overwrite"};
+    Run.local(report, "--order-by", "count", "--reducers", 2, uri("c"), uri("c"))
+        .fails(2, "is the job's input");
+    Run.local(
+            report,
+            "--on-bad-record",
+            "skip",
+            "--rejected",
+            folder.resolve("bad"),
+            rows("{'k': 2}"),
+            uri("c"))
+        .fails(1, "every record was rejected");
+    assertThat(collection.find()).singleElement().extracting("k").isEqualTo(1);
+  }
+
+  @Test
   void indexesAreCopiedFromACollectionOrADumpOrElseNamed() throws Exception {
     collection.insertOne(new Document("k", 1));
     createIndexes();

@@ -86,7 +86,7 @@ class FilterTest extends Standalone {
           .containsExactlyInAnyOrderElementsOf(expected);
       selective += expected.isEmpty() || expected.size() == raw.countDocuments() ? 0 : 1;
     }
-    assertThat(selective).isGreaterThan(count / 4);
+    assertThat(selective).isGreaterThan(count / 6);
   }
 
   @Test

@@ -233,6 +233,20 @@ class LakeTest {
   }
 
   @Test
+  void aLakeIsPartitionedAnewWithItsNullsAndMissingFields() throws Exception {
+    Path in =
+        Local.json(
+            folder.resolve("in.jsonl"), "{'a': null, 'b': 1}", "{'b': 2}", "{'a': 'x', 'b': 1}");
+    Path again = folder.resolve("again");
+    Local.job("export", "--format", "parquet", "--partition-by", "a", in, lake());
+    Local.job("export", "--format", "parquet", "--partition-by", "b", lake(), again);
+    assertThat(Local.files(lake())).hasSize(2);
+    assertThat(
+            DuckDb.query(again, "SELECT a, b FROM '%s/*/*.parquet' ORDER BY ALL".formatted(again)))
+        .containsExactly("x|1", "NULL|1", "NULL|2");
+  }
+
+  @Test
   @Tag("yarn")
   void sparkReadsALakeThatYarnHasWrittenThroughItsDdl() throws Exception {
     var in =

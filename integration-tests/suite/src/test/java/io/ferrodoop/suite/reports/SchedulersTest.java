@@ -83,6 +83,13 @@ class SchedulersTest {
   }
 
   @Test
+  void aQueryThatMatchesNoGoodRecordIsNoFailure() throws Exception {
+    run("--on-bad-record", "skip", "--query", "{\"k\": \"b\"}").succeeds();
+    assertThat(report().get("counts", Document.class))
+        .containsAllEntriesOf(Map.of("rejected", 1, "written", 0));
+  }
+
+  @Test
   void aDryRunPrintsThePlanAndChangesNothing() throws Exception {
     assertThat(
             run("--dry-run", "--query", "{}", "--top", 1, "--format", "parquet").succeeds().out())
@@ -91,7 +98,7 @@ class SchedulersTest {
             "query    {}",
             "group by k",
             "keep     the first 1",
-            "columns  k:string, sum_n:int");
+            "columns  k:string, sum_n:long");
     assertThat(Folders.names(folder)).containsExactly("in.jsonl", "report.json");
     assertThat(report()).containsEntry("status", "planned");
     try (Mongo mongo = new Mongo()) {

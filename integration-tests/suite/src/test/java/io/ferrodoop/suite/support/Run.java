@@ -80,17 +80,28 @@ public record Run(int status, String out, String err) {
 
   /** The first run archives Hadoop's classes, which makes each later one start sooner. */
   public static Run local(Object... arguments) throws IOException, InterruptedException {
-    Object[] hadoop = {"scripts/hadoop", "jar", JAR};
     synchronized (Run.class) {
       if (classArchive == null) {
-        Path folder = Files.createTempDirectory(ROOT.resolve("target"), "classes");
-        classArchive = folder.resolve("hadoop.jsa");
-        Object[] job = {"flow", DATA.resolve("flow/same"), folder.resolve("out")};
-        onThisMachine("-XX:ArchiveClassesAtExit=" + ROOT.relativize(classArchive), hadoop, job);
+        classArchive = ROOT.relativize(archiveClasses());
       }
     }
-    return onThisMachine(
-        "-XX:SharedArchiveFile=" + ROOT.relativize(classArchive), hadoop, arguments);
+    String options = "-Xlog:cds*=off -XX:SharedArchiveFile=" + classArchive;
+    return onThisMachine(options, "scripts/hadoop", "jar", JAR, arguments);
+  }
+
+  /**
+   * Java refuses an archive that was made with a folder on the class path, so this has only jars.
+   */
+  private static Path archiveClasses() throws IOException, InterruptedException {
+    Path folder = Files.createTempDirectory(ROOT.resolve("target"), "classes");
+    Path archive = folder.resolve("hadoop.jsa");
+    String jars = withoutCluster("scripts/hadoop", "classpath").out().split(":", 2)[0];
+    Object[] job = {"flow", DATA.resolve("flow/same"), folder.resolve("out")};
+    Object[] java = {
+      "java", "-XX:+UseSerialGC", "-XX:ArchiveClassesAtExit=" + archive, "-cp", jars
+    };
+    withoutCluster(java, "org.apache.hadoop.util.RunJar", JAR, job);
+    return archive;
   }
 
   public static Run yarn(Object... arguments) throws IOException, InterruptedException {
