@@ -30,7 +30,7 @@ natives! { "io.ferrodoop.internal.Planner":
     fn resume(plan: jbyte[], parts: JObject) -> jbyte[];
     fn describe(plan: jbyte[]) -> JObject;
     fn receipt(plan: jbyte[], sizes: jlong[], marks: JString[]) -> JString[];
-    fn follow(plan: jbyte[], newest: JObject, depth: jint) -> jbyte[];
+    fn follow(plan: jbyte[], top: JString[], newest: JObject, depth: jint, beside: JString[]) -> jbyte[];
     fn explain(plan: jbyte[]) -> JString;
     fn splits(plan: jbyte[], settings: JObject) -> jbyte[];
     fn combine(plan: jbyte[], settings: JObject, inputs: JObject, hosts: jlong[], most: jlong, cores: jint) -> jlong[];
@@ -192,6 +192,7 @@ fn describe<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Resul
     };
     let (name, classes) = (JString::from_str(env, &stage.name)?, new_strings(env, classes)?);
     let inferred = nullable(env, stage.inferred_schema())?;
+    let zone_mark = nullable(env, stage.zone_mark())?;
     let fields = [
         JValue::Object(&plan),
         JValue::Object(&name),
@@ -206,8 +207,9 @@ fn describe<'local>(env: &mut Env<'local>, _: JClass, plan: JByteArray) -> Resul
         JValue::Bool(stage.fails_if_empty),
         JValue::Object(&classes),
         JValue::Object(&inferred),
+        JValue::Object(&zone_mark),
     ];
-    let signature = jni_sig!((jbyte[], JString, jint, jboolean, jboolean, jboolean, jboolean, jboolean, jint, jboolean, jboolean, JString[], JString));
+    let signature = jni_sig!((jbyte[], JString, jint, jboolean, jboolean, jboolean, jboolean, jboolean, jint, jboolean, jboolean, JString[], JString, JString));
     Ok(env.new_object(jni_str!("io/ferrodoop/internal/Stage"), signature, &fields)?)
 }
 
@@ -223,17 +225,21 @@ fn receipt<'local>(
     new_strings(env, &receipt.map(|receipt| receipt.names()).unwrap_or_default())
 }
 
-/// `newest` has the one file, which lies `depth` folders below the output.
+/// `top` has the names in the output. `newest` has its newest file, if there is one, which lies `depth`
+/// folders below it, among the names `beside`.
 fn follow<'local>(
     env: &mut Env<'local>,
     _: JClass,
     plan: JByteArray,
+    top: Strings,
     newest: JObject,
     depth: jint,
+    beside: Strings,
 ) -> Result<JByteArray<'local>> {
     let (mut stage, newest) = (convert::stage(env, &plan)?, inputs::splits(env, &newest)?);
+    stage.check_zone(&strings(env, &top)?)?;
     for chunk in &newest.chunks {
-        stage.follow(newest.files.clone(), &chunk.path, depth as usize)?;
+        stage.follow(newest.files.clone(), &chunk.path, depth as usize, &strings(env, &beside)?)?;
     }
     Ok(env.byte_array_from_slice(&stage.to_bytes()?)?)
 }

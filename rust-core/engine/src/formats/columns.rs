@@ -55,7 +55,7 @@ pub struct ColumnOptions {
     pub has_extra_fields: bool,
     pub encoding: Encoding,
     pub on_misfit: Option<OnMisfit>,
-    /// For a partitioned table of Parquet: the top-level fields that its folders hold.
+    /// For a partitioned table: the top-level fields that only its folders hold.
     pub in_folders: Option<Vec<String>>,
     /// The columns that the output has had so far.
     pub earlier: Schema,

@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::document::order::{self, Collation};
 use crate::query::Filter;
 use crate::types::convert::{mismatch, scalar_text};
 use crate::types::{Field, Kind, Schema, Type, Value, date, numeral};
@@ -110,8 +111,8 @@ impl FolderTypes {
         Self::infer(paths, &Schema::default(), None)
     }
 
-    /// A column has its declared type; or else that of the values that the filter compares it with, if all
-    /// its folders spell such values; or else it is an integer, if all are written as integers are.
+    /// A column has its declared type; or else that of the values that the filter compares it with, if each
+    /// of its folders spells another such value; or else it is an integer, if all are written as integers are.
     pub(crate) fn infer<'a>(
         paths: impl Iterator<Item = &'a str>,
         declared: &Schema,
@@ -138,8 +139,20 @@ impl FolderTypes {
                 }
                 _ => &[],
             };
-            let fits =
-                |kind: &&Kind| texts.iter().all(|it| parsed(it, &Field::new("", **kind)).is_ok());
+            // Two folders such as 01234 and 1234 must not become one value.
+            let fits = |kind: &&Kind| {
+                let key = |text: &Cow<str>| {
+                    let (value, mut key) =
+                        (parsed(text, &Field::new("", **kind)).ok()?, Vec::new());
+                    order::write(value.as_raw_bson_ref(), Collation::Simple, &mut key);
+                    Some(key)
+                };
+                texts
+                    .iter()
+                    .map(key)
+                    .collect::<Option<BTreeSet<_>>>()
+                    .is_some_and(|keys| keys.len() == texts.len())
+            };
             Type::Plain(kinds.iter().find(fits).copied().unwrap_or(Kind::Text))
         };
         let typed = |(name, texts): (String, _)| {
@@ -148,6 +161,11 @@ impl FolderTypes {
             (name, data_type)
         };
         Self(texts.into_iter().map(typed).collect())
+    }
+
+    /// Whether each of these columns has the same type in `other`.
+    pub(crate) fn agree_with(&self, other: &Self) -> bool {
+        self.0.iter().all(|(name, own)| other.0.get(name) == Some(own))
     }
 
     pub(crate) fn type_of(&self, column: &str) -> Type {

@@ -36,6 +36,11 @@ pub struct Splits {
     pub ranges: Vec<Vec<u8>>,
 }
 
+fn folder_types<'a>(options: &TextOptions, paths: impl Iterator<Item = &'a str>) -> FolderTypes {
+    let declared = options.given_columns().unwrap_or(&options.table.types);
+    FolderTypes::infer(paths, declared, options.selection.filter.as_deref())
+}
+
 impl SourcePlan {
     /// For a user's Mapper. A table without a header has the record's fields, in their order.
     pub fn records(schema: &Schema, split: &Splits, settings: &Settings) -> Result<Self> {
@@ -56,10 +61,7 @@ impl SourcePlan {
     /// Gives each column of the files' partition folders its type.
     pub(super) fn type_folders(&mut self, all: &Splits) {
         if let Self::Files(options, _) = self {
-            let paths = all.chunks.iter().map(|chunk| &chunk.path[..]);
-            let declared = options.given_columns().unwrap_or(&options.table.types);
-            options.folders =
-                FolderTypes::infer(paths, declared, options.selection.filter.as_deref());
+            options.folders = folder_types(options, all.chunks.iter().map(|chunk| &chunk.path[..]));
         }
     }
 
@@ -83,7 +85,13 @@ impl SourcePlan {
         // The job does not need the file, so it may be damaged.
         let stored =
             Footer::read(files.clone(), &first.path, false).and_then(|footer| footer.layout()).ok();
-        pieces.retain(|piece| !is_excluded(&piece.chunk.path, stored.as_ref()));
+        let is_kept = |path: &str| !is_excluded(path, stored.as_ref());
+        // The columns are typed from the folders that are left, and must not change by that.
+        let paths = pieces.iter().map(|piece| &piece.chunk.path[..]);
+        let kept = folder_types(options, paths.clone().filter(|path| is_kept(path)));
+        if kept.agree_with(&folder_types(options, paths)) {
+            pieces.retain(|piece| is_kept(&piece.chunk.path));
+        }
     }
 
     pub fn schema(&self) -> &Schema {

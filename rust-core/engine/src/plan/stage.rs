@@ -30,6 +30,8 @@ pub struct Stage {
     pub(crate) partition: Vec<PartitionColumn>,
     /// The output's other partitions stay.
     pub overwrites_partitions: bool,
+    /// The name of the zone in which it counts days and hours.
+    pub(crate) time_zone: String,
     pub fails_if_empty: bool,
     pub on_bad_record: OnBadRecord,
     /// The bytes that a task may hold for aggregating and sorting, if the user has said.

@@ -3,19 +3,58 @@
 use std::io::Read;
 use std::sync::Arc;
 
+use super::receipt::Receipt;
 use super::sink::{FileFormat, SinkPlan};
 use super::source::Splits;
 use super::stage::Stage;
 use crate::Result;
 use crate::base::error::refuse;
+use crate::columnar::OVERFLOW;
 use crate::formats::dump::folder::metadata_of;
 use crate::formats::parquet::footer::Footer;
 use crate::io::{Files, content_name, decompress, folders};
 use crate::mongo::{Endpoints, Indexes};
+use crate::types::Schema;
+use crate::types::bucket::Unit;
+
+/// Starts the name of the empty file that has a lake's time zone. A `~` stands for each `/` of the zone's
+/// name, and a `.` for a `:`.
+const ZONE_MARK: &str = "_TIME_ZONE~";
 
 impl Stage {
-    /// Takes the newest file of an output that exists. It lies `depth` folders below that.
-    pub fn follow(&mut self, files: Arc<dyn Files>, path: &str, depth: usize) -> Result<()> {
+    /// The name of that file, if the output has folders by year, month, day or hour.
+    pub fn zone_mark(&self) -> Option<String> {
+        let has_times = self.partition.iter().any(|column| Unit::names(&column.name));
+        let zone = self.time_zone.replace('/', "~").replace(':', ".");
+        (has_times && !self.is_survey()).then(|| format!("{ZONE_MARK}{zone}"))
+    }
+
+    /// Takes the names at the top of an output that exists. A day in another zone has other rows, so
+    /// replacing its partition would lose some.
+    pub fn check_zone(&self, names: &[String]) -> Result<()> {
+        let own = self.zone_mark().filter(|_| self.overwrites_partitions);
+        match own.zip(names.iter().find(|name| name.starts_with(ZONE_MARK))) {
+            Some((own, mark)) if !own.eq_ignore_ascii_case(mark) => {
+                let zone = mark[ZONE_MARK.len()..].replace('~', "/").replace('.', ":");
+                refuse(format!(
+                    "--overwrite-partitions: the output's folders are in the time zone {zone}, and this \
+                     job's in {}; pass --time-zone={zone}",
+                    self.time_zone
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes the newest file of an output that exists, which lies `depth` folders below that, and the
+    /// names in that file's folder.
+    pub fn follow(
+        &mut self,
+        files: Arc<dyn Files>,
+        path: &str,
+        depth: usize,
+        beside: &[String],
+    ) -> Result<()> {
         let Some(format) = self.sink.format().filter(|_| !self.is_survey()) else { return Ok(()) };
         let columns = folders::columns_of(path);
         let names: Vec<_> =
@@ -30,10 +69,19 @@ impl Stage {
                 own.join(", ")
             ));
         }
-        if self.writes_parquet()
-            && is_alike
-            && let SinkPlan::Files(FileFormat::Columns(options), _) = &mut self.sink
-        {
+        let is_parquet = self.writes_parquet();
+        let SinkPlan::Files(FileFormat::Columns(options), _) = &mut self.sink else {
+            return Ok(());
+        };
+        if !is_parquet && self.overwrites_partitions {
+            let receipt =
+                Receipt::among(beside.iter().map(String::as_str)).map_err(|why| why.at(path))?;
+            if let Some(layout) = receipt.map(|it| it.layout()).transpose()?.flatten() {
+                let own = layout.columns.fields().iter().filter(|field| field.name != OVERFLOW);
+                options.earlier = Schema::of(own.cloned().collect());
+                (options.extends_earlier, options.in_folders) = (true, Some(Vec::new()));
+            }
+        } else if is_parquet && is_alike {
             match Footer::read(files, path, false).and_then(|footer| footer.schema()) {
                 Ok(earlier) => {
                     (options.earlier, options.extends_earlier) =

@@ -40,6 +40,11 @@ impl Unit {
         known.map_or((None, item), |(unit, field)| (Some(unit), field))
     }
 
+    /// Whether a column has the name that a unit gives it.
+    pub fn names(column: &str) -> bool {
+        column.rsplit_once('_').is_some_and(|(_, unit)| Self::NAMES.contains(&unit))
+    }
+
     pub fn column(self, field: &str) -> String {
         format!("{field}_{}", self.name())
     }

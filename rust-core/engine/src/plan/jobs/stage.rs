@@ -237,6 +237,7 @@ pub fn stage(
             job == Job::FlowSort || (job == Job::FlowSum && settings.flow_by.is_none()),
         )?,
         partition: logic.partition,
+        time_zone: settings.time_zone.as_ref().map_or("UTC", |zone| &zone.text).into(),
         overwrites_partitions: settings.overwrite_partitions == Some(true),
         fails_if_empty: settings.fail_if_empty == Some(true),
         on_bad_record: settings.on_bad_record,

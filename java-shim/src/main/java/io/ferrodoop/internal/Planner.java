@@ -102,11 +102,14 @@ public final class Planner {
   /**
    * The stage, fitted to the output that it replaces or adds to.
    *
-   * @param newest that output's newest file, which lies {@code depth} folders below it
+   * @param top the names in that output
+   * @param newest its newest file, if it has one, which lies {@code depth} folders below it
+   * @param beside the names in that file's folder
    */
-  public static Stage following(Stage stage, Inputs newest, int depth) throws IOException {
+  public static Stage following(
+      Stage stage, String[] top, Inputs newest, int depth, String[] beside) throws IOException {
     try (newest) {
-      return stage(follow(stage.plan(), newest, depth));
+      return stage(follow(stage.plan(), top, newest, depth, beside));
     }
   }
 
@@ -172,7 +175,8 @@ public final class Planner {
   private static native String[] receipt(byte[] plan, long[] sizes, String[] marks)
       throws IOException;
 
-  private static native byte[] follow(byte[] plan, Object newest, int depth) throws IOException;
+  private static native byte[] follow(
+      byte[] plan, String[] top, Object newest, int depth, String[] beside) throws IOException;
 
   private static native String explain(byte[] plan) throws IOException;
 

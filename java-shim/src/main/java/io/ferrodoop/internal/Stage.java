@@ -12,6 +12,7 @@ package io.ferrodoop.internal;
  * @param overwritesPartitions whether the partitions that get no rows stay in the output
  * @param sequenceClasses the key's and the value's class if it writes SequenceFiles, or else none
  * @param inferredSchema the columns that a sample has given, or null
+ * @param zoneMark the name of an empty file that records the time zone of its partitions, or null
  */
 @SuppressWarnings("ArrayRecordComponent")
 public record Stage(
@@ -27,7 +28,8 @@ public record Stage(
     boolean overwritesPartitions,
     boolean failsIfEmpty,
     String[] sequenceClasses,
-    String inferredSchema) {
+    String inferredSchema,
+    String zoneMark) {
 
   /** The number of Hadoop's reduce tasks. */
   public int reducers() {

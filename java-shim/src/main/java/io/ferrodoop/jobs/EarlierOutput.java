@@ -24,13 +24,25 @@ final class EarlierOutput {
     }
     FileSystem fs = out.getFileSystem(conf);
     Optional<FileStatus> newest = newest(fs, fs.getFileStatus(out));
+    String[] top = names(fs, out);
     if (newest.isEmpty()) {
-      return stage;
+      return Planner.following(stage, top, new Inputs(conf, List.of()), 0, top);
     }
     Path path = newest.get().getPath();
     Inputs.Chunk whole = new Inputs.Chunk(path.toString(), 0, newest.get().getLen(), null);
     int depth = Math.max(path.depth() - fs.makeQualified(out).depth() - 1, 0);
-    return Planner.following(stage, new Inputs(conf, List.of(whole)), depth);
+    return Planner.following(
+        stage,
+        top,
+        new Inputs(conf, List.of(whole)),
+        depth,
+        depth == 0 ? top : names(fs, path.getParent()));
+  }
+
+  private static String[] names(FileSystem fs, Path folder) throws IOException {
+    return Stream.of(fs.listStatus(folder))
+        .map(it -> it.getPath().getName())
+        .toArray(String[]::new);
   }
 
   /** It lists one folder at each level, unless that holds no file. */

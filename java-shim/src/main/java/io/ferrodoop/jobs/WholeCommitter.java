@@ -75,6 +75,9 @@ final class WholeCommitter extends FileOutputCommitter {
     CollectionJobCommitter.apply(TargetCollection.COMMIT, job);
     if (!stage.writesCollection()) {
       leaveReceipt(fs, stage);
+      if (stage.zoneMark() != null) {
+        fs.create(new Path(getOutputPath(), stage.zoneMark())).close();
+      }
     } else if (!fs.exists(rejected)) {
       fs.delete(getOutputPath(), true);
       return;

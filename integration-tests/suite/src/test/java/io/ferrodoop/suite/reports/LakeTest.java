@@ -123,7 +123,7 @@ class LakeTest {
     assertThat(query("n")).containsExactly("5", "NULL");
     assertThat(Folders.names(folder)).containsExactly("in.jsonl", "lake");
     assertThat(Folders.names(lake()))
-        .containsExactly("_SUCCESS", "at_day=2026-03-01", "at_day=2026-03-02");
+        .containsExactly("_SUCCESS", "_TIME_ZONE~UTC", "at_day=2026-03-01", "at_day=2026-03-02");
   }
 
   @Test
@@ -244,6 +244,57 @@ class LakeTest {
     assertThat(
             DuckDb.query(again, "SELECT a, b FROM '%s/*/*.parquet' ORDER BY ALL".formatted(again)))
         .containsExactly("x|1", "NULL|1", "NULL|2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"export", "aggregate --by day(at)", "aggregate --by day(at) --reducers 2"})
+  void aLaterRunInAnotherTimeZoneIsRefused(String command) throws Exception {
+    Object[] nightly =
+        (command + " --format jsonl --partition-by day(at) --overwrite-partitions").split(" ", -1);
+    Path in = day(1, "'n': 1");
+    Run.local(nightly, "--time-zone", "Europe/Berlin", in, lake()).succeeds();
+    assertThat(Folders.names(lake())).contains("_TIME_ZONE~Europe~Berlin");
+    Run.local(nightly, in, lake())
+        .fails(2, "in the time zone Europe/Berlin, and this job's in UTC");
+  }
+
+  @Test
+  void aLakeOfCsvKeepsItsColumnsAndTheirTypes() throws Exception {
+    Object[] nightly = "export --format csv --partition-by d --overwrite-partitions".split(" ", -1);
+    Path in = folder.resolve("in.jsonl");
+    Local.job(nightly, Local.json(in, "{'d': 'a', 'zip': '007', 'v': 1}"), lake());
+    Local.job(
+        nightly, Local.json(in, "{'v': 2, 'd': 'b', 'zip': 12, 'new': 3, 'none': null}"), lake());
+    assertThat(lake().resolve(Local.files(lake()).getLast()))
+        .hasContent("d,zip,v,new\r\nb,12,2,3\r\n");
+    assertThat(Local.cli("cat", "--json", lake()).succeeds().out()).contains("\"zip\":\"12\"");
+  }
+
+  @Test
+  void aQueryAndItsNegationDivideAnotherToolsFolders() throws Exception {
+    DuckDb.query(
+        lake(),
+        "COPY (FROM (VALUES (1, '1234', '01'), (2, 'abc', '1'), (4, '99', '2')) t(n, z, m)) TO '%s' (FORMAT parquet, PARTITION_BY (z, m))"
+            .formatted(lake()));
+    for (String query : List.of("{'z': 1234}", "{'z': {'$gt': 100}}", "{'m': 1}", "{'z': '99'}")) {
+      List<String> sums = new ArrayList<>();
+      for (String each : List.of(query, "{'$nor': [%s]}".formatted(query))) {
+        Local.job(
+            "aggregate",
+            "--sum",
+            "n",
+            "--overwrite",
+            "--query",
+            each.replace('\'', '"'),
+            lake(),
+            folder.resolve("out"));
+        sums.addAll(Folders.parts(folder.resolve("out")));
+      }
+      assertThat(sums)
+          .as(query)
+          .isEqualTo(query.contains("99") ? List.of("4\n", "3\n") : List.of("0\n", "7\n"));
+    }
   }
 
   @Test
