@@ -122,7 +122,7 @@ class CliTest {
         "head --raw a",
         "chart --top 0 a",
         "plan a",
-        "schema --query {} a",
+        "schema --pipeline [] a",
         "completions cmd",
         "frobnicate"
       })

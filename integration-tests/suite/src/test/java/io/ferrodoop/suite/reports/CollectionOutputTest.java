@@ -74,7 +74,7 @@ class CollectionOutputTest extends Standalone {
     collection.insertOne(new Document("k", 1));
     Object[] report = {"aggregate", "--by", "k", "--count", "--overwrite"};
     Run.local(report, "--order-by", "count", "--reducers", 2, uri("c"), uri("c"))
-        .fails(2, "is the job's input");
+        .fails(1, "is the job's input");
     Run.local(
             report,
             "--on-bad-record",

@@ -72,8 +72,8 @@ class ImportTest extends Standalone {
 
     Path file = file(Samples.numbered(3, 9));
     Run.local("import", "--mode", "replace", file, uri("c")).succeeds();
-    // Whether it takes the option or refuses it, nothing may be lost.
-    Run.local("import", "--overwrite", file, uri("c"));
+    // This setting is for folders, and a site may have it on for every job.
+    Run.local("import", "-Dferrodoop.overwrite=true", file, uri("c")).succeeds();
     assertThat(database.listCollections()).containsExactly(described);
     assertThat(collection.listIndexes()).containsExactlyElementsOf(indexes);
     Write.assertHolds(collection, Samples.numbered(0, 9));
