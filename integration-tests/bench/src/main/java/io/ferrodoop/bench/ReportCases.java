@@ -91,7 +91,7 @@ final class ReportCases {
             "top",
             "--by status,customer --sum total --order-by sum_total:desc --top 3 --per status",
             "SELECT status, customer, sum(total) AS spent FROM SALES GROUP BY 1, 2 QUALIFY row_number() OVER"
-                + " (PARTITION BY status ORDER BY sum(total) DESC, customer) <= 3 ORDER BY 1, 3 DESC, 2"));
+                + " (PARTITION BY status ORDER BY spent DESC, customer) <= 3 ORDER BY 1, 3 DESC, 2"));
   }
 
   private Comparison lake(String title, Kind kind, String source) {
