@@ -53,6 +53,12 @@ class LakeTest {
             .formatted(columns, lake()));
   }
 
+  private List<String> sumOfN(String filter) throws Exception {
+    Path out = folder.resolve("out");
+    Local.job("aggregate", "--sum", "n", "--overwrite", "--query", filter, lake(), out);
+    return Folders.parts(out);
+  }
+
   @Test
   void foldersAreEscapedAsInHiveAndAnImportBringsEveryValueBack() throws Exception {
     List<RawBsonDocument> documents = new ArrayList<>();
@@ -148,16 +154,7 @@ class LakeTest {
     Local.job(BY_DAY, "--overwrite-partitions", day(2, "'n': 2"), lake());
     Files.writeString(lake().resolve(Local.files(lake()).getFirst()), "damaged");
     for (String since : List.of("\"2026-03-02\"", "{\"$date\": \"2026-03-02T00:00:00Z\"}")) {
-      Local.job(
-          "aggregate",
-          "--sum",
-          "n",
-          "--overwrite",
-          "--query",
-          "{\"at_day\": {\"$gte\": %s}}".formatted(since),
-          lake(),
-          folder.resolve("out"));
-      assertThat(Folders.parts(folder.resolve("out"))).containsExactly("2\n");
+      assertThat(sumOfN("{\"at_day\": {\"$gte\": %s}}".formatted(since))).containsExactly("2\n");
     }
   }
 
@@ -280,16 +277,7 @@ class LakeTest {
     for (String query : List.of("{'z': 1234}", "{'z': {'$gt': 100}}", "{'m': 1}", "{'z': '99'}")) {
       List<String> sums = new ArrayList<>();
       for (String each : List.of(query, "{'$nor': [%s]}".formatted(query))) {
-        Local.job(
-            "aggregate",
-            "--sum",
-            "n",
-            "--overwrite",
-            "--query",
-            each.replace('\'', '"'),
-            lake(),
-            folder.resolve("out"));
-        sums.addAll(Folders.parts(folder.resolve("out")));
+        sums.addAll(sumOfN(each.replace('\'', '"')));
       }
       assertThat(sums)
           .as(query)
