@@ -17,6 +17,8 @@
   <modules>
     <module>java-shim</module>
     <module>integration-tests/cluster</module>
+    <module>integration-tests/kms</module>
+    <module>integration-tests/s3</module>
     <module>integration-tests/examples</module>
     <module>integration-tests/spark</module>
     <module>integration-tests/spark-3</module>

@@ -63,7 +63,7 @@
         <configuration>
           <archive>
             <manifestEntries>
-              <Premain-Class>io.ferrodoop.cluster.LoopbackAgent</Premain-Class>
+              <Premain-Class>io.ferrodoop.cluster.Agent</Premain-Class>
               <Can-Retransform-Classes>true</Can-Retransform-Classes>
             </manifestEntries>
           </archive>

@@ -8,10 +8,12 @@ mod input;
 mod part;
 mod print;
 mod select;
+mod site;
 mod sources;
 mod stats;
 mod store;
 mod table;
+mod viewfs;
 
 use std::fs::File;
 use std::io::{self, Write};

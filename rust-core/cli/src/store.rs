@@ -1,6 +1,6 @@
 //! Read access to the two file systems that can hold job output: HDFS and the local disk.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io::{self, Seek};
 use std::sync::Arc;
@@ -11,10 +11,12 @@ use ferrodoop_engine::Error;
 use ferrodoop_engine::frontend::command::is_uri;
 use ferrodoop_engine::io::{Chunk, Input};
 use futures_util::stream::{BoxStream, StreamExt};
-use hadoop_native::config::Configuration;
 use hdfs_native::client::FileStatus;
 use hdfs_native::{Client, ClientBuilder, HdfsError};
 use tokio::runtime::{self, Runtime};
+
+use crate::site::Site;
+use crate::viewfs::MountTable;
 
 pub enum Store {
     Local,
@@ -29,7 +31,7 @@ pub struct Hdfs {
 }
 
 impl Hdfs {
-    fn connect(conf: &Configuration, root: String) -> Result<Self> {
+    fn connect(settings: BTreeMap<String, String>, root: String) -> Result<Self> {
         // The default failover retries take a minute, which is too long for an interactive tool.
         let timeouts = [
             ("dfs.client.failover.max.attempts", "4"),
@@ -39,7 +41,11 @@ impl Hdfs {
         let client = ClientBuilder::new()
             .with_url(&root)
             .with_io_runtime(runtime.handle().clone())
-            .with_config(timeouts.into_iter().filter(|(key, _)| conf.get(key).is_none()));
+            // This is no folder, so the client does not read the site's files a second time.
+            .with_config_dir("/dev/null")
+            .with_config(
+                timeouts.map(|(key, it)| (key.into(), it.into())).into_iter().chain(settings),
+            );
         Ok(Self { client: client.build().map_err(plain)?, root, runtime })
     }
 
@@ -116,6 +122,13 @@ impl io::Read for HdfsReader {
 fn plain(error: HdfsError) -> anyhow::Error {
     match error {
         HdfsError::FileNotFound(_) => anyhow!("no such file or folder"),
+        HdfsError::GSSAPIError(_, _, cause) => {
+            anyhow!(
+                "no valid Kerberos ticket ({}); run kinit",
+                cause.trim_end_matches(['\0', '\n'])
+            )
+        }
+        HdfsError::NoSASLMechanism => anyhow!("no valid Kerberos ticket; run kinit"),
         error => anyhow!("{}", error.to_string().lines().next().unwrap_or_default()),
     }
 }
@@ -132,17 +145,18 @@ fn resolved(path: &str) -> String {
 }
 
 /// The Hadoop configuration, and a cache with one client for each NameNode.
-pub struct Stores(Configuration, HashMap<String, Arc<Store>>);
+pub struct Stores(BTreeMap<String, String>, HashMap<String, Arc<Store>>);
 
 impl Stores {
     pub fn new() -> Result<Self> {
-        Ok(Self(Configuration::new(None, None)?, HashMap::new()))
+        Ok(Self(Site::load()?.settings(), HashMap::new()))
     }
 
     /// Resolves a path or URI to its file system and the path within that file system.
     pub fn open(&mut self, text: &str) -> Result<(Arc<Store>, String)> {
-        let Self(conf, clients) = self;
-        let usual = conf.get("fs.defaultFS").unwrap_or("file://");
+        let settings = &self.0;
+        let usual = ["fs.defaultFS", "fs.default.name"].iter().find_map(|&key| settings.get(key));
+        let usual = usual.map_or("file://", String::as_str);
         let (root, path) = match text.split_once(':') {
             _ if is_uri(text) => {
                 bail!(Error::Usage("a path is needed here, not a MongoDB URI".into()))
@@ -160,21 +174,54 @@ impl Stores {
             Some(("file", host)) => bail!(Error::Usage(format!(
                 "{host} is in the place of a host; write file:///folder"
             ))),
-            Some(("hdfs" | "viewfs", authority)) => {
-                let root = if authority.is_empty() && usual.starts_with(&root) {
-                    usual.to_owned()
-                } else {
-                    root.clone()
-                };
-                if let Some(store) = clients.get(&root) {
-                    return Ok((store.clone(), resolved(path)));
+            Some((scheme @ ("hdfs" | "viewfs"), mut authority)) => {
+                if authority.is_empty() {
+                    authority = usual.strip_prefix(&root).unwrap_or_default().trim_matches('/');
                 }
-                let store = Arc::new(Store::Hdfs(Hdfs::connect(conf, root.clone())?));
-                clients.insert(root, store.clone());
-                Ok((store, resolved(path)))
+                let (authority, path) = (authority.to_owned(), resolved(path));
+                match scheme {
+                    "hdfs" => self.client(format!("hdfs://{authority}"), Clone::clone),
+                    _ => return self.open_view(authority, path),
+                }
+                .map(|store| (store, path))
             }
             _ => bail!("only HDFS and local files can be read, not {root}"),
         }
+    }
+
+    fn open_view(&mut self, mut name: String, path: String) -> Result<(Arc<Store>, String)> {
+        if name.is_empty() {
+            name = MountTable::default_name(&self.0).into();
+        }
+        let table = MountTable::new(&self.0, &name);
+        let points: Vec<_> = table.links().map(|(point, _)| point).collect();
+        ensure!(!points.is_empty(), "the configuration has no mount table named {name}");
+        // A relative path starts at the user's home, which only the client knows.
+        if path.starts_with('/') {
+            let Some(target) = table.resolve(&path) else {
+                bail!("it is in none of the mount points: {}", points.join(", "))
+            };
+            let is_view = target.starts_with("viewfs:") || !target.contains(':');
+            ensure!(!is_view, "it is mounted on {target}, which is not on HDFS or a local disk");
+            if !target.starts_with("hdfs:") {
+                return self.open(&target);
+            }
+        }
+        let settings = |all: &_| MountTable::new(all, &name).for_client();
+        Ok((self.client(format!("viewfs://{name}"), settings)?, path))
+    }
+
+    fn client(
+        &mut self,
+        root: String,
+        settings: impl FnOnce(&BTreeMap<String, String>) -> BTreeMap<String, String>,
+    ) -> Result<Arc<Store>> {
+        if let Some(store) = self.1.get(&root) {
+            return Ok(store.clone());
+        }
+        let store = Arc::new(Store::Hdfs(Hdfs::connect(settings(&self.0), root.clone())?));
+        self.1.insert(root, store.clone());
+        Ok(store)
     }
 }
 

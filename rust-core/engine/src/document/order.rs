@@ -56,6 +56,7 @@ pub fn compare(a: RawBsonRef, b: RawBsonRef) -> Ordering {
     let integer = |value: Bson| value.as_i64().or(value.as_i32().map(i64::from));
     match (a, b) {
         (Bson::String(a), Bson::String(b)) => a.cmp(b),
+        (Bson::ObjectId(a), Bson::ObjectId(b)) => a.bytes().cmp(&b.bytes()),
         (Bson::DateTime(a), Bson::DateTime(b)) => a.cmp(&b),
         (Bson::Boolean(a), Bson::Boolean(b)) => a.cmp(&b),
         _ if let Some((a, b)) = integer(a).zip(integer(b)) => a.cmp(&b),

@@ -1,9 +1,11 @@
 //! Describes the part of a collection that a split covers, and builds the command that reads it.
 
+use std::borrow::Cow;
+
 use bson::raw::CStr;
 use bson::{
-    Binary, Document, RawArrayBuf, RawBson, RawBsonRef, RawDocument, RawDocumentBuf, cstr, rawbson,
-    rawdoc,
+    Binary, Document, RawArrayBuf, RawBson, RawBsonRef, RawDocument, RawDocumentBuf, cstr, doc,
+    rawbson, rawdoc,
 };
 use mongodb::options::ReadConcernLevel;
 use serde::{Deserialize, Serialize};
@@ -11,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::client::connection::Clock;
 use super::client::uri::Uri;
 use super::member::Member;
-use super::query::Query;
+use super::query::{Id, Query};
 use super::unsplit::Unsplit;
 use crate::Result;
 use crate::document::order::{self, Collation};
@@ -156,9 +158,26 @@ impl Origin {
         }
     }
 
+    /// Whether the reader can compare the ids that a query returns as the server does.
+    pub fn can_compare_ids(&self, query: &Query) -> bool {
+        self.collation == Collation::Simple && query.id != Id::Changed
+    }
+
     /// [`command`], with the read concern.
     pub fn read(&self, uri: &Uri, extent: &Extent, query: &Query) -> Result<RawDocumentBuf> {
-        let mut command = command(uri, extent, query)?;
+        let mut query = Cow::Borrowed(query);
+        // The reader could not notice that the server ignores `min` or `max`, so it filters too.
+        if let Extent::Range { min, max: max @ Some(_) } = extent
+            && query.stages.is_empty()
+            && !self.can_compare_ids(&query)
+        {
+            let mut conditions = vec![query.filter.clone()];
+            for bound in bounds(min, max) {
+                conditions.push(bound?.try_into()?);
+            }
+            query.to_mut().filter = doc! { "$and": conditions };
+        }
+        let mut command = command(uri, extent, &query)?;
         command.append(cstr!("readConcern"), self.read_concern(uri));
         Ok(command)
     }
@@ -200,6 +219,15 @@ pub fn command(uri: &Uri, extent: &Extent, query: &Query) -> Result<RawDocumentB
 pub fn compare_id(operator: &str, bound: &RawDocument) -> Result<RawDocumentBuf> {
     let operator: &CStr = operator.try_into()?;
     Ok(rawdoc! { "$expr": { (operator): ["$_id", { "$literal": id(bound)? }] } })
+}
+
+/// The conditions that keep `_id` within a range.
+fn bounds<'a>(
+    min: &'a Option<RawDocumentBuf>,
+    max: &'a Option<RawDocumentBuf>,
+) -> impl Iterator<Item = Result<RawDocumentBuf>> {
+    let bounds = [("$gte", min), ("$lt", max)].into_iter();
+    bounds.filter_map(|(operator, bound)| Some(compare_id(operator, bound.as_ref()?)))
 }
 
 fn find(
@@ -245,10 +273,8 @@ fn aggregate(
         stages.push(rawbson!({ "$match": filter }));
     }
     if let Extent::Range { min, max } = extent {
-        for (operator, bound) in [("$gte", min), ("$lt", max)] {
-            if let Some(bound) = bound {
-                stages.push(rawbson!({ "$match": compare_id(operator, bound)? }));
-            }
+        for bound in bounds(min, max) {
+            stages.push(rawbson!({ "$match": bound? }));
         }
     }
     for stage in &query.stages {

@@ -97,6 +97,7 @@ async fn within<T>(
 
 impl Connection {
     pub async fn open(uri: &Uri, timeouts: Timeouts, clock: Option<&Clock>) -> Result<Self> {
+        uri.check_password()?;
         let mut options =
             within(timeouts.for_reply, uri, ClientOptions::parse(uri.connection.clone())).await?;
         options.server_selection_timeout.get_or_insert(timeouts.for_server);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use mongodb::options::{AuthMechanism, ConnectionString, Tls};
+use mongodb::options::{AuthMechanism, ConnectionString, Credential, Tls};
 use percent_encoding::percent_decode_str;
 
 use super::uri_options::Options;
@@ -82,7 +82,7 @@ impl FromStr for Uri {
             );
         }
         let (path, options) = path.split_once('?').unwrap_or((path, ""));
-        let Options { for_driver, timeout } = options.parse()?;
+        let Options { for_driver, timeout, needs_password } = options.parse()?;
         let (database, collection) = path
             .trim_start_matches('/')
             .split_once('.')
@@ -90,10 +90,19 @@ impl FromStr for Uri {
             .ok_or_else(|| wrong("the URI names no collection"))?;
         let decode =
             |name| percent_decode_str(name).decode_utf8().map_err(|_| wrong("a name is not UTF-8"));
-        let connection =
-            ConnectionString::parse(format!("{scheme}://{authority}/{database}{for_driver}"));
+        // The password may come from a credential provider later, so the driver gets a placeholder.
+        let user_alone =
+            authority.rsplit_once('@').filter(|(user, _)| needs_password && !user.contains(':'));
+        let login =
+            user_alone.map_or(authority.into(), |(user, hosts)| format!("{user}:x@{hosts}"));
+        let mut connection =
+            ConnectionString::parse(format!("{scheme}://{login}/{database}{for_driver}"))
+                .map_err(|error| Error::Usage(error.kind.to_string()))?;
+        if let Some(credential) = connection.credential.as_mut().filter(|_| user_alone.is_some()) {
+            credential.password = None;
+        }
         Ok(Self {
-            connection: connection.map_err(|error| Error::Usage(error.kind.to_string()))?,
+            connection,
             timeout,
             hosts: authority.rsplit('@').next().unwrap_or_default().to_owned(),
             database: decode(database)?.into_owned(),
@@ -102,7 +111,25 @@ impl FromStr for Uri {
     }
 }
 
+/// Whether the login has a user, and lacks the password that its mechanism takes.
+fn lacks_password(credential: &Credential) -> bool {
+    use AuthMechanism::{MongoDbOidc, MongoDbX509};
+    credential.username.is_some()
+        && credential.password.is_none()
+        && !matches!(credential.mechanism, Some(MongoDbX509 | MongoDbOidc))
+}
+
 impl Uri {
+    pub(crate) fn check_password(&self) -> Result<()> {
+        if self.connection.credential.as_ref().is_some_and(lacks_password) {
+            return refuse(format!(
+                "the URI of {self} has a user but no password; store that in a credential \
+                 provider, as mongo.input.password or mongo.output.password"
+            ));
+        }
+        Ok(())
+    }
+
     /// Logs a warning if the URI disables TLS certificate verification.
     pub(crate) fn warn_if_insecure(&self) {
         if let Some(Tls::Enabled(tls)) = &self.connection.tls
@@ -139,14 +166,11 @@ impl Uris {
         self.0.pop().filter(|_| self.0.is_empty())
     }
 
-    /// Sets a non-empty password on each URI that has a user name but no password, except X.509.
+    /// Sets a non-empty password on each URI that lacks one.
     pub(crate) fn supply_password(&mut self, password: &str) {
         for credential in self.0.iter_mut().filter_map(|uri| uri.connection.credential.as_mut()) {
-            if credential.username.is_some()
-                && !password.is_empty()
-                && credential.mechanism != Some(AuthMechanism::MongoDbX509)
-            {
-                credential.password.get_or_insert_with(|| password.into());
+            if lacks_password(credential) && !password.is_empty() {
+                credential.password = Some(password.into());
             }
         }
     }
@@ -202,6 +226,18 @@ mod tests {
         assert_eq!(redact(list), "mongodb://a:***@x/d.c mongodb+srv://b:***@y.example.com/d.c");
         assert_eq!(list.replace("one two", "one").parse::<Uris>().unwrap().0.len(), 2);
         assert!("mongodb://x/d.c mongodb://x/d.c?w=1".parse::<Uris>().is_err());
+    }
+
+    #[test]
+    fn each_mechanism_with_a_password_takes_it_from_the_provider() {
+        for mechanism in ["SCRAM-SHA-256", "PLAIN", "MONGODB-AWS"] {
+            let mut uris: Uris =
+                format!("mongodb://me@host/a.b?authMechanism={mechanism}").parse().unwrap();
+            assert!(uris.0[0].check_password().is_err(), "{mechanism}");
+            uris.supply_password("stored");
+            let credential = uris.0[0].connection.credential.as_ref().unwrap();
+            assert_eq!(credential.password.as_deref(), Some("stored"));
+        }
     }
 
     #[test]

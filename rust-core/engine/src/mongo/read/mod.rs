@@ -3,6 +3,7 @@
 pub(crate) mod buffered;
 pub(crate) mod cursor;
 pub(crate) mod prefetch;
+mod range_check;
 pub(crate) mod reader;
 pub(crate) mod sample;
 pub(crate) mod scan;

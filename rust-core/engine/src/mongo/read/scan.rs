@@ -13,6 +13,7 @@ use mongodb::raw_batch_cursor::RawBatch;
 
 use super::cursor::{Attempt, Fetched, Remainder};
 use super::prefetch::Prefetch;
+use super::range_check;
 use crate::base::Miss;
 use crate::document::order::Collation;
 use crate::mongo::client::connection::{Timeouts, documents};
@@ -195,8 +196,19 @@ impl Scan {
         Ok(None)
     }
 
+    fn check_range(&self, batch: &RawBatch) -> Result<()> {
+        match &self.extent {
+            Extent::Range { min, max } if self.origin.can_compare_ids(&self.query) => {
+                let min = if let Resume::At(id) = &self.resume { Some(id) } else { min.as_ref() };
+                range_check::check(documents(batch)?, min, max.as_ref())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Accepts a batch, and returns the held-back documents that can now be emitted before it.
     fn admit(&mut self, Fetched { batch, rest }: Fetched) -> Result<Vec<RawDocumentBuf>> {
+        self.check_range(&batch).map_err(|error| error.at(&self.uri))?;
         match rest {
             Remainder::AfterIds => return self.admit_by_ids(batch),
             Remainder::Extent(rest) => (self.extent, self.resume) = (rest, Resume::Start),

@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -49,16 +48,18 @@ final class Command {
     }
   }
 
-  private Path scratch(Path out) {
-    return launcher.scratch(WholeCommitter.beside(out, UUID.randomUUID().toString()));
+  private Path scratch(Path out, Stage stage) throws IOException {
+    return line.isDryRun()
+        ? Placement.BESIDE.folder(out, "planned")
+        : launcher.scratch(Placement.scratch(out, stage, conf));
   }
 
   /**
    * The folder that passes one stage's output to the next. It is removed unless the user names it.
    */
-  private Path between(Path out) throws IOException {
+  private Path between(Path out, Stage last) throws IOException {
     if (line.keep() == null) {
-      return scratch(out);
+      return scratch(out, last);
     }
     Path kept = path(line.keep());
     PathResolver resolver = new PathResolver(conf);
@@ -83,12 +84,12 @@ final class Command {
 
   /** It reads the folder of the stage before it, or the command's sources if that is null. */
   private Job job(Stage stage, Path earlier, Path out) throws IOException {
-    Job job = Job.getInstance(conf);
+    Job job = Jobs.newJob(conf);
     if (earlier == null) {
       setSources(job, stage);
     } else {
       FileInputFormat.setInputPaths(job, earlier);
-      job.getConfiguration().set(WholeCommitter.EARLIER_OUTPUT, earlier.toString());
+      job.getConfiguration().set(TaskFiles.EARLIER_OUTPUT, earlier.toString());
     }
     Stages.set(job, stage);
     Jobs.finish(job, out);
@@ -150,7 +151,7 @@ final class Command {
     }
     Stage stage = planned;
     while (true) {
-      Path folder = stage.isSurvey() ? scratch(out) : out;
+      Path folder = stage.isSurvey() ? scratch(out, planned) : out;
       try {
         launcher.run(job(stage, earlier, folder));
       } catch (Launcher.MasterFailure e) {
@@ -191,7 +192,7 @@ final class Command {
     Stage last = stages.get(stages.size() - 1);
     Path earlier = null;
     for (Stage stage : stages.subList(0, stages.size() - 1)) {
-      Path folder = between(out);
+      Path folder = between(out, last);
       // The last job would refuse the output only after the others had done their work.
       WholeOutputFormat.checkOutput(job(last, folder, out), job(stages.get(0), null, folder));
       run(stage, earlier, folder);

@@ -6,11 +6,14 @@ import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.BytesWritable;
+import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
+import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.UserGroupInformation;
 
 /**
  * The built-in jobs, ready to submit or to chain in a {@code JobControl}. Each takes its options
@@ -44,7 +47,7 @@ public final class Jobs {
    */
   public static Job overCollections(String name, Configuration conf, String uris, Path out)
       throws IOException {
-    Job job = Job.getInstance(conf);
+    Job job = newJob(conf);
     Secrets.setUri(job, uris);
     Stages.setLater(job, name, true);
     return finish(job, out);
@@ -59,10 +62,24 @@ public final class Jobs {
    */
   public static Job overFiles(String name, Configuration conf, Path out, Path... inputs)
       throws IOException {
-    Job job = Job.getInstance(conf);
+    Job job = newJob(conf);
     FileInputFormat.setInputPaths(job, inputs);
     Stages.setLater(job, name, false);
     return finish(job, out);
+  }
+
+  /**
+   * A job with credentials of its own. Hadoop would let the jobs of one {@code JobConf} share
+   * theirs, but YARN cancels a job's tokens at its end.
+   */
+  static Job newJob(Configuration conf) throws IOException {
+    JobConf own = new JobConf(conf);
+    own.setCredentials(new Credentials(own.getCredentials()));
+    // A user who has tokens and no ticket could not get new ones.
+    if (!UserGroupInformation.getCurrentUser().getTokens().isEmpty()) {
+      Tuning.prefer(own, MRJobConfig.JOB_CANCEL_DELEGATION_TOKEN, false);
+    }
+    return Job.getInstance(own);
   }
 
   /** Sets a job up for its stage. */

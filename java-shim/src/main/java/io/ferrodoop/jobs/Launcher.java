@@ -72,7 +72,7 @@ final class Launcher implements Closeable {
     synchronized (this) {
       running = job;
       if (WholeOutputFormat.hasFolder(stage)) {
-        scratch(WholeCommitter.staging(folder, job.getJobID()));
+        scratch(WholeOutputFormat.workFolder(job));
       }
     }
     if (!local) {
@@ -102,9 +102,16 @@ final class Launcher implements Closeable {
       return;
     }
     System.err.println(name + ": " + summary(counters));
-    if (stage.writesCollection() && stage.skips() && folder.getFileSystem(conf).exists(folder)) {
+    if (stage.overwritesPartitions()
+        && UnfinishedPartitions.areIn(folder.getFileSystem(conf), folder)) {
       System.err.println(
-          name + ": the rejected records are in " + new Path(folder, RejectedFile.FOLDER));
+          name
+              + ": the lake has no _SUCCESS, because another job has not finished its partitions;"
+              + " if that has failed, run it again");
+    }
+    Path rejected = new Path(folder, RejectedFile.FOLDER);
+    if (stage.writesCollection() && stage.skips() && folder.getFileSystem(conf).exists(rejected)) {
+      System.err.println(name + ": the rejected records are in " + rejected);
     }
   }
 
@@ -128,7 +135,7 @@ final class Launcher implements Closeable {
       job.submit();
     } catch (IOException e) {
       if (Stages.isSetUp(job)) {
-        CollectionJobCommitter.apply(TargetCollection.ABORT, job);
+        StageCommitter.apply(TargetCollection.ABORT, job);
       }
       // A queue may allow a container fewer cores than the client's settings say.
       if (Tuning.isSentToMaster(job.getConfiguration())
@@ -203,8 +210,13 @@ final class Launcher implements Closeable {
       return;
     }
     running.killJob();
-    // The local runner ends with this JVM, and its committer may have a collection to drop.
-    if (JobSettings.isLocal(conf) && Stages.of(running).writesCollection()) {
+    // The local runner ends with this JVM, and its committer may have something to undo.
+    Stage stage = Stages.of(running);
+    boolean leavesTraces =
+        stage.writesCollection()
+            || stage.overwritesPartitions()
+            || Placement.of(running) != Placement.BESIDE;
+    if (JobSettings.isLocal(conf) && leavesTraces) {
       long deadline = System.currentTimeMillis() + ABORT_MILLIS;
       while (!running.isComplete() && System.currentTimeMillis() < deadline) {
         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10));

@@ -46,8 +46,14 @@ public final class Main extends Configured implements Tool {
       interruption.exitUnlessInterrupted(WRONG_USAGE, e.getMessage());
     } catch (Exception | Error e) {
       interruption.exitUnlessInterrupted(
-          FAILED, verbose ? StringUtils.stringifyException(e) : Diagnosis.summary(e.toString()));
+          FAILED, verbose ? StringUtils.stringifyException(e) : oneLine(e));
     }
+  }
+
+  private static String oneLine(Throwable failure) {
+    return MissingTicket.caused(failure)
+        ? MissingTicket.MESSAGE
+        : Diagnosis.summary(failure.toString());
   }
 
   /** Keeps Hadoop's log off the terminal, unless the user asks for it. */
@@ -57,6 +63,10 @@ public final class Main extends Configured implements Tool {
       Logger.getLogger("org.apache.hadoop.util.NativeCodeLoader").setLevel(Level.ERROR);
       Logger.getLogger("org.apache.hadoop.metrics2").setLevel(Level.ERROR);
       Logger.getLogger("org.apache.hadoop.mapred.LocalJobRunner").setLevel(Level.OFF);
+      Logger.getLogger("org.apache.hadoop.fs.s3a.commit").setLevel(Level.ERROR);
+      // It reports each failure to renew a ticket, which matters only once a call is refused.
+      Logger.getLogger("org.apache.hadoop.security.UserGroupInformation").setLevel(Level.OFF);
+      MissingTicket.hideFromLog();
     }
     // Hadoop tries a server that is down for many minutes, and only this logger names it.
     Logger.getLogger("org.apache.hadoop.ipc.Client").setLevel(Level.INFO);
@@ -70,8 +80,7 @@ public final class Main extends Configured implements Tool {
     try {
       report.end(run(arguments, report) ? "succeeded" : "planned", null);
     } catch (Exception | Error e) {
-      report.end(
-          "failed", e instanceof UsageException ? e.getMessage() : Diagnosis.summary(e.toString()));
+      report.end("failed", e instanceof UsageException ? e.getMessage() : oneLine(e));
       throw e;
     }
     return 0;

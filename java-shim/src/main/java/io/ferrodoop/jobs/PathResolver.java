@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalFileSystem;
@@ -47,6 +48,18 @@ final class PathResolver {
       }
     }
     return false;
+  }
+
+  /** Whether it leads to HDFS or a local disk, which rename a folder in one step. */
+  boolean isOnDisks(Path path) throws IOException {
+    String scheme = location(path).split(":", 2)[0];
+    if (scheme.equals("viewfs")) {
+      // No mount point covers it, so it will be made in the table's fallback.
+      String table = Objects.requireNonNullElse(path.toUri().getAuthority(), "default");
+      String fallback = conf.get("fs.viewfs.mounttable." + table + ".linkFallback");
+      return fallback == null || isOnDisks(new Path(fallback));
+    }
+    return scheme.equals("hdfs") || scheme.equals("file");
   }
 
   /** The scheme and the path, with a slash at the end. */

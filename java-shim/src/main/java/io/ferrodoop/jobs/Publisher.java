@@ -1,54 +1,44 @@
 package io.ferrodoop.jobs;
 
-import io.ferrodoop.internal.mapreduce.Listing;
-import io.ferrodoop.internal.mapreduce.RejectedFile;
+import io.ferrodoop.internal.mapreduce.LocalFailure;
 import java.io.IOException;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter;
 
 /**
- * Renames a job's finished folder, or its partitions, into place. After a failure it undoes that.
+ * Renames a job's finished folder, its contents or its partitions into place. After a failure it
+ * undoes that.
  */
 final class Publisher {
+  private static final String MARKER = FileOutputCommitter.SUCCEEDED_FILE_NAME;
+
   private record Move(Path from, Path to) {}
 
   private final FileSystem fs;
-  private final Path staging;
+  private final Path result;
   private final Path out;
+  private final int attempt;
 
   /** Holds what has been replaced, until all of the new output is in place. */
   private final Path replaced;
 
   private final Deque<Move> done = new ArrayDeque<>();
+  private UnfinishedPartitions unfinished;
 
-  Publisher(FileSystem fs, Path staging, Path out) {
+  /** An earlier attempt may have left the output half replaced. */
+  Publisher(FileSystem fs, Path result, Path out, int attempt) {
     this.fs = fs;
-    this.staging = staging;
+    this.result = result;
     this.out = out;
-    replaced = staging.suffix("-replaced");
-  }
-
-  /**
-   * The paths of the partitions that lie this deep below a folder, each with a slash at its end.
-   */
-  static List<String> partitions(FileSystem fs, Path folder, int depth) throws IOException {
-    if (depth == 0) {
-      return new ArrayList<>(List.of(""));
-    }
-    List<String> found = new ArrayList<>();
-    for (FileStatus inner : fs.listStatus(folder)) {
-      String name = inner.getPath().getName();
-      if (!Listing.isHidden(name)) {
-        partitions(fs, inner.getPath(), depth - 1).forEach(rest -> found.add(name + "/" + rest));
-      }
-    }
-    return found;
+    this.attempt = attempt;
+    replaced = result.suffix("-replaced");
   }
 
   private void move(Path from, Path to) throws IOException {
@@ -64,7 +54,7 @@ final class Publisher {
 
   private void setAside(Path path) throws IOException {
     if (fs.exists(path)) {
-      move(path, new Path(replaced, Integer.toString(done.size())));
+      move(path, replaced.suffix("/" + attempt + "." + done.size() + "-" + path.getName()));
     }
   }
 
@@ -74,46 +64,114 @@ final class Publisher {
     move(from, to);
   }
 
-  private void replacePartitions(int depth, String job) throws IOException {
-    String marker = FileOutputCommitter.SUCCEEDED_FILE_NAME;
-    setAside(new Path(out, marker));
-    for (String partition : partitions(fs, staging, depth)) {
-      replace(new Path(staging, partition), new Path(out, partition));
+  /**
+   * Keeps the folder itself, and so its encryption zone, ACL, quota and policies. It also keeps
+   * each folder below it that gets new files.
+   */
+  private void replaceContents(Path from, Path to) throws IOException {
+    Map<String, FileStatus> entries = new TreeMap<>();
+    for (FileStatus entry : fs.listStatus(from, path -> !path.getName().equals(MARKER))) {
+      entries.put(entry.getPath().getName(), entry);
     }
-    // The bad records of earlier runs stay, as their partitions may.
-    Path rejected = new Path(staging, RejectedFile.FOLDER);
-    if (fs.exists(rejected)) {
-      replace(rejected, new Path(new Path(out, RejectedFile.FOLDER), job));
+    for (FileStatus old : fs.listStatus(to, path -> !Placement.outlivesOutput(path))) {
+      FileStatus successor = entries.get(old.getPath().getName());
+      if (old.isDirectory() && successor != null && successor.isDirectory()) {
+        replaceContents(entries.remove(old.getPath().getName()).getPath(), old.getPath());
+      } else {
+        setAside(old.getPath());
+      }
     }
-    if (fs.exists(new Path(staging, marker))) {
-      move(new Path(staging, marker), new Path(out, marker));
+    for (FileStatus entry : entries.values()) {
+      move(entry.getPath(), to.suffix("/" + entry.getPath().getName()));
     }
   }
 
-  /** With a depth of zero, it replaces the whole output. */
-  void publish(boolean mayReplace, int depth, String job) throws IOException {
-    if (!fs.exists(out)) {
-      rename(staging, out);
-      return;
+  private void mark() throws IOException {
+    if (fs.exists(new Path(result, MARKER))) {
+      // Another job in the same lake may have ended meanwhile.
+      replace(new Path(result, MARKER), new Path(out, MARKER));
     }
-    if (!mayReplace) {
-      throw new IOException("the output " + out + " appeared while the job ran");
+  }
+
+  private void undo() throws IOException {
+    // Hadoop interrupts the commit of a job that is killed, and HDFS then refuses every call.
+    boolean interrupted = Thread.interrupted();
+    for (Move move : done) {
+      fs.mkdirs(move.from.getParent());
+      rename(move.to, move.from);
     }
-    fs.mkdirs(replaced);
-    try {
-      if (depth == 0) {
-        replace(staging, out);
-      } else {
-        replacePartitions(depth, job);
-      }
-    } catch (IOException e) {
-      for (Move move : done) {
-        rename(move.to, move.from);
-      }
+    if (unfinished != null) {
+      unfinished.cancel();
+    }
+    if (fs.listStatus(replaced).length == 0) {
       fs.delete(replaced, false);
-      throw e;
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void publish(LocalFailure.Work<IOException> replacement) throws IOException {
+    if (!fs.exists(out)) {
+      rename(result, out);
+    } else {
+      fs.mkdirs(replaced);
+      try {
+        replacement.run();
+      } catch (IOException e) {
+        undo();
+        throw e;
+      }
+      fs.delete(result, true);
     }
     fs.delete(replaced, true);
-    fs.delete(staging, true);
+  }
+
+  /** Replaces the output's contents if the result lies inside it, and else the folder itself. */
+  void publishAll() throws IOException {
+    publish(() -> {
+      if (result.getParent().equals(out)) {
+        setAside(new Path(out, MARKER));
+        replaceContents(result, out);
+        mark();
+      } else {
+        replace(result, out);
+      }
+    });
+  }
+
+  /** The bad records of earlier runs stay, as their partitions may. */
+  void publishPartitions(List<String> partitions, String rejected) throws IOException {
+    publish(() -> {
+      unfinished = new UnfinishedPartitions(fs, out, partitions);
+      setAside(new Path(out, MARKER));
+      replacePartitions(partitions, rejected);
+      if (unfinished.finish()) {
+        mark();
+      }
+    });
+  }
+
+  private void replacePartitions(List<String> partitions, String rejected) throws IOException {
+    FolderAttributes fresh = FolderAttributes.of(fs, result);
+    for (String partition : partitions) {
+      Path from = result.suffix("/" + partition);
+      Path to = out.suffix("/" + partition);
+      if (fs.exists(to) && !fresh.match(fs, to)) {
+        replaceContents(from, to);
+      } else {
+        replace(from, to);
+      }
+    }
+    // A lake that has had no rows yet lacks the mark of its time zone.
+    for (FileStatus file : fs.listStatus(result, path -> !path.getName().equals(MARKER))) {
+      Path to = new Path(out, file.getPath().getName());
+      if (file.isFile() && !fs.exists(to)) {
+        move(file.getPath(), to);
+      }
+    }
+    if (fs.exists(new Path(result, rejected))) {
+      replace(new Path(result, rejected), new Path(out, rejected));
+    }
   }
 }

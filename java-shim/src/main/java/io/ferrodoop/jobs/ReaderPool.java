@@ -1,10 +1,10 @@
 package io.ferrodoop.jobs;
 
 import io.ferrodoop.internal.NativeReader;
+import io.ferrodoop.internal.mapreduce.UserThreads;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.security.PrivilegedAction;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -12,7 +12,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.DoubleAdder;
-import org.apache.hadoop.security.UserGroupInformation;
 
 /** Threads that run native readers to their ends. The first failure stops them all. */
 final class ReaderPool implements Closeable {
@@ -31,19 +30,14 @@ final class ReaderPool implements Closeable {
 
   ReaderPool(List<Opener> readers, int size) throws IOException {
     count = readers.size();
-    threads = Executors.newFixedThreadPool(size, work -> new Thread(work, "ferrodoop-reader"));
-    // From Java 24 on, a new thread does not inherit the user.
-    UserGroupInformation user = UserGroupInformation.getCurrentUser();
-    for (Opener opener : readers) {
-      PrivilegedAction<Void> action = () -> run(opener);
-      threads.execute(() -> user.doAs(action));
-    }
+    threads = Executors.newFixedThreadPool(size, UserThreads.named("ferrodoop-reader"));
+    readers.forEach(opener -> threads.execute(() -> run(opener)));
     threads.shutdown();
   }
 
-  private Void run(Opener opener) {
+  private void run(Opener opener) {
     if (failure.get() != null) {
-      return null;
+      return;
     }
     try (NativeReader reader = opener.open()) {
       float counted = 0;
@@ -57,7 +51,6 @@ final class ReaderPool implements Closeable {
     } catch (Throwable e) {
       failure.compareAndSet(null, e);
     }
-    return null;
   }
 
   /**

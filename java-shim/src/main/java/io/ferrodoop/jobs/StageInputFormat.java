@@ -33,7 +33,7 @@ final class StageInputFormat extends InputFormat<NullWritable, BytesWritable> {
   public List<InputSplit> getSplits(JobContext job) throws IOException, InterruptedException {
     List<StageSplit> maps = plan(job);
     Stages.markSetUp(job);
-    CollectionJobCommitter.apply(TargetCollection.SET_UP, job);
+    StageCommitter.apply(TargetCollection.SET_UP, job);
     return List.copyOf(maps);
   }
 

@@ -4,6 +4,7 @@ import io.ferrodoop.internal.Stage;
 import io.ferrodoop.internal.TargetCollection;
 import io.ferrodoop.internal.mapreduce.JobSettings;
 import java.io.IOException;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapreduce.JobContext;
@@ -36,24 +37,40 @@ final class WholeOutputFormat extends FileOutputFormat<Writable, Writable> {
   @Override
   public synchronized OutputCommitter getOutputCommitter(TaskAttemptContext context)
       throws IOException {
-    return hasFolder(Stages.of(context))
-        ? new WholeCommitter(folder(context), context)
-        : new CollectionJobCommitter();
+    if (!hasFolder(Stages.of(context))) {
+      return new StageCommitter(context);
+    }
+    return Placement.isChosen(context) ? committer(context) : new LocalJobCommitter(context);
+  }
+
+  static WholeCommitter committer(TaskAttemptContext context) throws IOException {
+    return Placement.of(context) == Placement.STORE
+        ? new StoreCommitter(folder(context), workFolder(context), context)
+        : new RenameCommitter(folder(context), workFolder(context), context);
+  }
+
+  /** The hidden folder of a job that has been submitted. */
+  static Path workFolder(JobContext job) {
+    return Placement.of(job).folder(folder(job), job.getJobID());
   }
 
   @Override
   public void checkOutputSpecs(JobContext job) throws IOException {
     checkOutput(job, job);
+    Stage stage = Stages.of(job);
+    if (hasFolder(stage)) {
+      Configuration conf = job.getConfiguration();
+      Path out = folder(job);
+      Placement.choose(out, stage, conf).set(conf, stage);
+      TokenCache.obtainTokensForNamenodes(job.getCredentials(), new Path[] {out}, conf);
+    }
   }
 
   /** Refuses the output of a job. The input that counts is that of the command's first job. */
   static void checkOutput(JobContext job, JobContext first) throws IOException {
     Stage stage = Stages.of(job);
     if (hasFolder(stage)) {
-      Path out = folder(job);
-      TokenCache.obtainTokensForNamenodes(
-          job.getCredentials(), new Path[] {out}, job.getConfiguration());
-      OutputGuard.check(out, stage, first);
+      OutputGuard.check(folder(job), stage, first);
     }
     if (stage.writesCollection()) {
       JobSettings.prepareCollection(job, stage);

@@ -2,6 +2,7 @@ package io.ferrodoop.internal.mapreduce;
 
 import java.io.IOException;
 import org.apache.hadoop.mapred.FileOutputCommitter;
+import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 
@@ -29,8 +30,19 @@ public final class CollectionCommitter
     super.abortTask(attempt);
   }
 
+  /** The documents are written already, and moving the bad records again does no harm. */
+  @Override
+  public boolean isCommitJobRepeatable(JobContext job) {
+    return true;
+  }
+
   /** The same in the old API. */
   public static final class Old extends FileOutputCommitter {
+    @Override
+    public boolean isCommitJobRepeatable(org.apache.hadoop.mapred.JobContext job) {
+      return true;
+    }
+
     @Override
     public boolean needsTaskCommit(org.apache.hadoop.mapred.TaskAttemptContext attempt)
         throws IOException {

@@ -21,6 +21,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.InputSplit;
 import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
+import org.apache.hadoop.mapreduce.security.TokenCache;
 
 /** Has Rust combine a job's files into splits, and tells Hadoop which hosts hold each. */
 public final class FileSplits {
@@ -31,7 +32,10 @@ public final class FileSplits {
   private final List<BlockLocation> blocks = new ArrayList<>();
 
   private FileSplits(JobContext job) throws IOException {
-    for (FileStatus file : new Listing(job).files()) {
+    Listing listing = new Listing(job);
+    TokenCache.obtainTokensForNamenodes(
+        job.getCredentials(), listing.roots().toArray(Path[]::new), job.getConfiguration());
+    for (FileStatus file : listing.files()) {
       FileSystem fs = file.getPath().getFileSystem(job.getConfiguration());
       versions.put(file.getPath(), FileVersion.of(fs, file));
       BlockLocation[] found =

@@ -28,7 +28,6 @@ import org.apache.hadoop.fs.PathFilter;
 import org.apache.hadoop.fs.RemoteIterator;
 import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
-import org.apache.hadoop.mapreduce.security.TokenCache;
 import org.apache.hadoop.util.StringUtils;
 
 /**
@@ -52,7 +51,6 @@ public final class Listing {
     }
     for (String name : StringUtils.split(names)) {
       Path path = new Path(StringUtils.unEscapeString(name));
-      TokenCache.obtainTokensForNamenodes(job.getCredentials(), new Path[] {path}, conf);
       roots.addAll(matches(path.getFileSystem(conf), path));
     }
   }

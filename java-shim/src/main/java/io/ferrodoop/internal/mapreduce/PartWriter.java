@@ -1,7 +1,6 @@
 package io.ferrodoop.internal.mapreduce;
 
 import io.ferrodoop.internal.Host;
-import io.ferrodoop.internal.NamedOutput;
 import io.ferrodoop.internal.Stage;
 import io.ferrodoop.internal.UsageException;
 import io.ferrodoop.io.RecordWritable;
@@ -14,7 +13,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
-import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.io.SequenceFile;
 import org.apache.hadoop.io.Writable;
@@ -42,7 +40,12 @@ final class PartWriter implements Host.File, Closeable {
   /**
    * If the stage writes SequenceFiles, it takes whole pairs. The stage is null in a user's own job.
    */
-  PartWriter(TaskAttemptContext context, Path name, String codecClass, Stage stage)
+  PartWriter(
+      TaskAttemptContext context,
+      String name,
+      TaskHost.Folder folder,
+      String codecClass,
+      Stage stage)
       throws IOException {
     async = stage != null;
     String[] classes = async ? stage.sequenceClasses() : new String[0];
@@ -52,10 +55,9 @@ final class PartWriter implements Host.File, Closeable {
             ? null
             : (CompressionCodec) ReflectionUtils.newInstance(load(conf, codecClass), conf);
     boolean wraps = codec != null && classes.length == 0;
-    Path path = wraps ? name.suffix(codec.getDefaultExtension()) : name;
     file =
         new FSDataOutputStream(
-            new NamedOutput(path, path.getFileSystem(conf).create(path, false)), null);
+            folder.open(wraps ? name + codec.getDefaultExtension() : name), null);
     try {
       stream = wraps ? codec.createOutputStream(file) : file;
       sequence =
@@ -101,7 +103,7 @@ final class PartWriter implements Host.File, Closeable {
       leaving = full;
       writing = new FutureTask<>(() -> store(full, length));
       if (async) {
-        new Thread(writing, "ferrodoop-output").start();
+        UserThreads.named("ferrodoop-output").newThread(writing).start();
       } else {
         writing.run();
       }

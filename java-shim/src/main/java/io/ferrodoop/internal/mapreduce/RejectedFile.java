@@ -1,25 +1,29 @@
 package io.ferrodoop.internal.mapreduce;
 
-import io.ferrodoop.internal.NamedOutput;
+import io.ferrodoop.internal.Stage;
 import io.ferrodoop.internal.UsageException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
-import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.mapreduce.TaskAttemptContext;
+import org.apache.hadoop.mapreduce.JobContext;
 
 /** A task's bad records. They are committed with its output, so a retry does not double them. */
 public final class RejectedFile implements Closeable {
   /** The folder, within a job's output, that holds these files. */
   public static final String FOLDER = "_rejected";
 
-  private final TaskAttemptContext context;
   private final String name;
+  private final TaskHost.Folder folder;
   private OutputStream out;
 
-  RejectedFile(TaskAttemptContext context, String name) {
-    this.context = context;
+  RejectedFile(String name, TaskHost.Folder folder) {
     this.name = name;
+    this.folder = folder;
+  }
+
+  /** Where a job's files go. Each run that adds to a lake has its own. The stage may be null. */
+  public static String folder(JobContext job, Stage stage) {
+    return stage != null && stage.overwritesPartitions() ? FOLDER + "/" + job.getJobID() : FOLDER;
   }
 
   public static UsageException noFolder() {
@@ -27,10 +31,9 @@ public final class RejectedFile implements Closeable {
         "ferrodoop.on_bad_record=skip needs an output folder to save the bad records in");
   }
 
-  void write(Path work, byte[] lines) throws IOException {
+  void write(byte[] lines) throws IOException {
     if (out == null) {
-      Path file = new Path(new Path(work, FOLDER), name);
-      out = new NamedOutput(file, file.getFileSystem(context.getConfiguration()).create(file));
+      out = folder.open(name);
     }
     out.write(lines);
   }

@@ -2,9 +2,11 @@ package io.ferrodoop.internal.mapreduce;
 
 import io.ferrodoop.internal.BadInputException;
 import io.ferrodoop.internal.Host;
+import io.ferrodoop.internal.NamedOutput;
 import io.ferrodoop.internal.Stage;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -34,6 +36,11 @@ public final class TaskHost implements Host {
 
   public static final String WRITTEN_MARK = "_written";
   public static final String FILTERED_MARK = "_filtered";
+
+  /** Creates one of the task's files, whose name is relative to the output. */
+  interface Folder {
+    OutputStream open(String name) throws IOException;
+  }
 
   private final TaskAttemptContext context;
   private final OutputCommitter committer;
@@ -65,7 +72,7 @@ public final class TaskHost implements Host {
     this.context = context;
     this.committer = committer;
     this.stage = stage;
-    rejected = new RejectedFile(context, name);
+    rejected = new RejectedFile(RejectedFile.folder(context, stage) + "/" + name, this::open);
     peak = context.getCounter(COUNTERS, "NATIVE_PEAK_BYTES");
   }
 
@@ -81,11 +88,21 @@ public final class TaskHost implements Host {
     return work;
   }
 
+  /** Creates a file in that folder. */
+  private OutputStream open(String name) throws IOException {
+    if (committer instanceof TaskManifest manifest) {
+      manifest.add(name);
+    }
+    Path path = new Path(workPath(), name);
+    return new NamedOutput(
+        path, path.getFileSystem(context.getConfiguration()).create(path, false));
+  }
+
   @Override
   public Host.File create(String name, String codec) throws IOException {
     // A partitioned job writes thousands of files, one after another.
     parts.removeIf(PartWriter::isClosed);
-    parts.add(new PartWriter(context, new Path(workPath(), name), codec, stage));
+    parts.add(new PartWriter(context, name, this::open, codec, stage));
     return parts.get(parts.size() - 1);
   }
 
@@ -127,7 +144,9 @@ public final class TaskHost implements Host {
   }
 
   private void leaveMark(String name) throws IOException {
-    if (marks.add(name)) {
+    if (committer instanceof TaskManifest manifest) {
+      manifest.add(name);
+    } else if (marks.add(name)) {
       Path mark = new Path(workPath(), name);
       // HDFS lets only one of a task's threads have the file open.
       synchronized (TaskHost.class) {
@@ -150,7 +169,7 @@ public final class TaskHost implements Host {
   @Override
   public void reject(byte[] lines) throws IOException {
     if (lines.length > 0) {
-      rejected.write(workPath(), lines);
+      rejected.write(lines);
     }
   }
 

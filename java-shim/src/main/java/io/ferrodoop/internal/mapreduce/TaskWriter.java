@@ -65,7 +65,8 @@ public final class TaskWriter<K, V> extends RecordWriter<K, V>
   public static <K, V> TaskWriter<K, V> toDump(
       TaskAttemptContext context, OutputCommitter committer) throws IOException {
     Host host =
-        new TaskHost(context, committer, null, FileOutputFormat.getUniqueFile(context, "part", ""));
+        new TaskHost(
+            context, committer, null, FileOutputFormat.getUniqueFile(context, "output", ""));
     return new TaskWriter<>(
         NativeWriter.toDump(
             JobSettings.all(context),

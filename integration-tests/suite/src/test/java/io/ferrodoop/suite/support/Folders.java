@@ -1,5 +1,6 @@
 package io.ferrodoop.suite.support;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +21,16 @@ public final class Folders {
           .sorted()
           .toList();
     }
+  }
+
+  /** The files at any depth, without those that vanish while it looks. */
+  public static List<Path> files(Path folder) {
+    File[] entries = folder.toFile().listFiles();
+    return Stream.of(entries == null ? new File[0] : entries)
+        .map(File::toPath)
+        .filter(entry -> !Files.isSymbolicLink(entry))
+        .flatMap(entry -> Files.isRegularFile(entry) ? Stream.of(entry) : files(entry).stream())
+        .toList();
   }
 
   /** The text of each part of a job's output. */

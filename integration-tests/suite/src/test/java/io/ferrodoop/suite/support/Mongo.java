@@ -18,7 +18,11 @@ public final class Mongo implements AutoCloseable {
   private final MongoDatabase database;
 
   public Mongo() {
-    server = Cluster.variable("MONGODB_URI");
+    this(Cluster.variable("MONGODB_URI"));
+  }
+
+  public Mongo(String server) {
+    this.server = server;
     client = MongoClients.create(server);
     database = client.getDatabase("t" + new ObjectId());
   }

@@ -18,6 +18,8 @@ import java.util.stream.Stream;
 public record Run(int status, String out, String err) {
   public static final Path ROOT = Path.of(System.getProperty("project.root"));
   public static final Path JAR = ROOT.resolve("dist/ferrodoop.jar");
+  public static final Path CLUSTER_JAR =
+      ROOT.resolve("integration-tests/cluster/target/cluster.jar");
   public static final Path DATA = ROOT.resolve("integration-tests/data");
 
   /** The tests' JVMs live for seconds, and start sooner with these options. */
@@ -112,18 +114,32 @@ public record Run(int status, String out, String err) {
   /** Runs a user's job from its own jar, with ours beside it. */
   public static Run example(String name, Object... arguments)
       throws IOException, InterruptedException {
-    return start(
-            Map.of("HADOOP_CLASSPATH", JAR.toString()),
-            "scripts/hadoop",
-            "jar",
-            "integration-tests/examples/target/examples.jar",
-            "io.ferrodoop.examples." + name,
-            "-libjars",
-            JAR,
-            "-Dyarn.app.mapreduce.am.command-opts=" + QUICK_START,
-            "-Dmapred.child.java.opts=" + QUICK_START,
-            arguments)
+    return start(Map.of("HADOOP_CLASSPATH", JAR.toString()), exampleCommand(name, arguments))
         .finish();
+  }
+
+  static Object[] exampleCommand(String name, Object... arguments) {
+    Object[] jar = {"scripts/hadoop", "jar", "integration-tests/examples/target/examples.jar"};
+    return new Object[] {
+      jar, "io.ferrodoop.examples." + name, "-libjars", JAR, quickTasks(), arguments
+    };
+  }
+
+  /** The options that make a job's master and tasks start sooner. */
+  static String[] quickTasks() {
+    return new String[] {
+      "-Dyarn.app.mapreduce.am.command-opts=" + QUICK_START,
+      "-Dmapred.child.java.opts=" + QUICK_START
+    };
+  }
+
+  /** The options that halt a job's JVM before a change to HDFS. It needs {@link #CLUSTER_JAR}. */
+  public static String[] haltBefore(String pattern, int skipped) {
+    return new String[] {
+      "-Dfs.hdfs.impl=io.ferrodoop.cluster.HaltingFileSystem",
+      "-Dhalt.before=" + pattern,
+      "-Dhalt.skip=" + skipped
+    };
   }
 
   public Run succeeds() {
@@ -147,8 +163,12 @@ public record Run(int status, String out, String err) {
 
   /** The ids of the YARN jobs that it started. */
   public List<String> jobs() {
+    return jobsIn(err);
+  }
+
+  public static List<String> jobsIn(String output) {
     return Pattern.compile("running as (job_\\w+)")
-        .matcher(err)
+        .matcher(output)
         .results()
         .map(found -> found.group(1))
         .toList();

@@ -12,12 +12,13 @@ import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
 
 /**
- * Turns every bind to the wildcard address into a bind to loopback.
+ * Turns every bind to the wildcard address into a bind to loopback: to the address of its node, if
+ * the cluster has several.
  *
  * <p>Hadoop's shuffle service and application master bind all interfaces, and no setting changes
  * that. This cluster has no authentication, so it must not be reachable from other hosts.
  */
-public final class LoopbackAgent implements ClassFileTransformer {
+final class LoopbackBinds implements ClassFileTransformer {
   private static final String ADDRESS = "java/net/InetAddress";
   private static final String BIND =
       "(Ljava/net/ProtocolFamily;Ljava/io/FileDescriptor;L" + ADDRESS + ";I)V";
@@ -25,14 +26,14 @@ public final class LoopbackAgent implements ClassFileTransformer {
 
   private boolean patched;
 
-  public static void premain(String arguments, Instrumentation jvm)
+  static void install(Instrumentation jvm)
       throws ClassNotFoundException, UnmodifiableClassException {
     Class<?> net = Class.forName("sun.nio.ch.Net");
-    LoopbackAgent agent = new LoopbackAgent();
-    jvm.addTransformer(agent, true);
+    LoopbackBinds patch = new LoopbackBinds();
+    jvm.addTransformer(patch, true);
     jvm.retransformClasses(net);
-    jvm.removeTransformer(agent);
-    if (!agent.patched) {
+    jvm.removeTransformer(patch);
+    if (!patch.patched) {
       throw new IllegalStateException("cannot keep servers on loopback with this JDK; use JDK 25");
     }
   }
@@ -74,8 +75,14 @@ public final class LoopbackAgent implements ClassFileTransformer {
       visitVarInsn(Opcodes.ALOAD, ADDRESS_ARGUMENT);
       visitMethodInsn(Opcodes.INVOKEVIRTUAL, ADDRESS, "isAnyLocalAddress", "()Z", false);
       visitJumpInsn(Opcodes.IFEQ, body);
+      String node = System.getenv().getOrDefault("NM_HOST", "");
+      visitLdcInsn(node.matches("127[.0-9]+") ? node : "127.0.0.1");
       visitMethodInsn(
-          Opcodes.INVOKESTATIC, ADDRESS, "getLoopbackAddress", "()L" + ADDRESS + ";", false);
+          Opcodes.INVOKESTATIC,
+          ADDRESS,
+          "getByName",
+          "(Ljava/lang/String;)L" + ADDRESS + ";",
+          false);
       visitVarInsn(Opcodes.ASTORE, ADDRESS_ARGUMENT);
       visitLabel(body);
       visitFrame(Opcodes.F_SAME, 0, null, 0, null);
