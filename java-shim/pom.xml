@@ -31,6 +31,13 @@
       <version>1.2.22</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <!-- The oldest Spark that the jar supports. Its Scala version does not show in our classes. -->
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql_2.12</artifactId>
+      <version>3.5.10</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -87,6 +87,14 @@ duckdb_cli() {
   echo "$prefix/duckdb_cli/duckdb"
 }
 
+# Prints the home of PySpark, which is a whole Spark. PyPI has it only as source.
+pyspark_home() {
+  local version=4.3.0
+  local prefix=$cache/pyspark-$version
+  [[ -f $prefix/pyspark/bin/spark-submit ]] || pip_install "$prefix" --no-binary pyspark "pyspark==$version"
+  echo "$prefix/pyspark"
+}
+
 # jdk_home RELEASE: prints the home of that JDK, which is JAVA_HOME or else conda-forge's.
 jdk_home() {
   local java

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use ferrodoop_engine::frontend::command::{Mongo, Selection, Tables, is_uri, setting};
+use ferrodoop_engine::frontend::command::{Mongo, Selection, Tables, setting};
 use ferrodoop_engine::frontend::inspect::{Sample, SqlDialect};
+use ferrodoop_engine::mongo::is_uri;
 use ferrodoop_engine::plan::{Settings, Splits};
 use ferrodoop_engine::{Error, mongo};
 use indicatif::{HumanBytes, HumanCount};

@@ -33,6 +33,8 @@ pub mod plan;
 
 pub mod exec;
 
+pub mod spark;
+
 pub mod frontend;
 
 pub use base::error::{Error, Result, printable, printable_json};

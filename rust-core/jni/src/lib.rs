@@ -37,4 +37,5 @@ mod record_type;
 mod registry;
 mod reports;
 mod sorting;
+mod spark_table;
 mod target_collection;

@@ -256,11 +256,12 @@ fn splits<'local>(
     plan: JByteArray,
     settings: JObject,
 ) -> Result<JByteArray<'local>> {
-    let (settings, mut out) = (convert::settings(env, &settings)?, Vec::new());
+    let settings = convert::settings(env, &settings)?;
     let options = match optional_stage(env, &plan)? {
         Some(Stage { source: SourcePlan::Collections(_, options), .. }) => options,
         _ => settings.read_options(),
     };
+    let mut out = Vec::new();
     for split in mongo::plan(&options.connect(&settings.endpoints)?)? {
         let bytes = split.to_bytes()?;
         out.extend(split.bytes.to_be_bytes());

@@ -54,6 +54,15 @@ pub struct ColumnBuilder {
     places: HashMap<Vec<u8>, usize, foldhash::fast::RandomState>,
 }
 
+/// The rows of a column that is no list or struct. It uses those buffers that its type needs.
+pub struct Buffers<'a> {
+    pub valid: &'a [bool],
+    pub numbers: &'a [i64],
+    pub decimals: &'a [i128],
+    pub ends: &'a [i32],
+    pub bytes: &'a [u8],
+}
+
 /// The rules for one row, and what has become of it so far.
 pub struct RowState<'a> {
     /// How many more values its lists may have.
@@ -290,6 +299,24 @@ impl ColumnBuilder {
         Some(())
     }
 
+    /// Adds a row and returns true if the value fits, or converts without loss.
+    #[inline(always)]
+    pub fn push_scalar(&mut self, element: &Element, is_declared: bool) -> bool {
+        self.push_plain(element).is_some() || self.push_converted(element, is_declared).is_some()
+    }
+
+    /// Why the value does not fit.
+    #[cold]
+    pub fn misfit(&self, element: &Element) -> Error {
+        let why = |value: Bson| Ok(mismatch(&self.data_type, value));
+        element.with_value(why).unwrap_or_else(|damage| damage)
+    }
+
+    pub fn buffers(&self) -> Buffers<'_> {
+        let Self { valid, numbers, decimals, ends, bytes, .. } = self;
+        Buffers { valid, numbers, decimals, ends, bytes }
+    }
+
     #[inline(always)]
     fn push(&mut self, element: &Element, state: &mut RowState) -> Result<Rest> {
         match (&self.data_type, element.kind) {
@@ -304,14 +331,9 @@ impl ColumnBuilder {
                 return self.push_items(RawDocument::from_bytes(element.body)?, state);
             }
             _ => {
-                if self.push_plain(element).is_none()
-                    && self.push_converted(element, state.is_declared).is_none()
-                {
+                if !self.push_scalar(element, state.is_declared) {
                     self.push_null();
-                    let why = |value: Bson| Ok(mismatch(&self.data_type, value));
-                    return Ok(
-                        state.note(|| element.with_value(why).unwrap_or_else(|damage| damage))
-                    );
+                    return Ok(state.note(|| self.misfit(element)));
                 }
             }
         }

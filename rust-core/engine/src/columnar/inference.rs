@@ -253,6 +253,36 @@ impl Inference {
         Schema::of(self.frequent_fields(&mut { MOST_LEAVES }))
     }
 
+    /// The same columns, but as `json` wherever the values differ in more than their type of number,
+    /// and for an `_id` whose documents differ in their fields.
+    pub fn schema_keeping_types(&self) -> Schema {
+        let mut marked = self.clone();
+        marked.mark_mixed();
+        if let Some(id) = marked.fields.get_mut("_id").filter(|id| !id.has_one_shape()) {
+            id.families |= OTHER;
+        }
+        marked.schema()
+    }
+
+    /// Whether columns give each value back as it was: every document has the same fields, in one order.
+    fn has_one_shape(&self) -> bool {
+        let documents = self.count - self.nulls;
+        let mut places: Vec<_> = self.fields.values().map(|field| field.places).collect();
+        places.sort_unstable();
+        self.families & OTHER == 0
+            && (0..).zip(places).all(|(place, sum)| sum == place * documents)
+            && self.fields.values().all(|field| field.count == documents && field.has_one_shape())
+            && self.item.as_ref().is_none_or(|item| item.has_one_shape())
+    }
+
+    fn mark_mixed(&mut self) {
+        let groups = [STRINGS, NUMBER, DATE | FAR_DATE, BOOLEAN, OBJECT_ID, UUID];
+        if groups.iter().filter(|&&group| self.families & group != 0).count() > 1 {
+            self.families |= OTHER;
+        }
+        self.fields.values_mut().chain(self.item.as_deref_mut()).for_each(Self::mark_mixed);
+    }
+
     /// Whether the documents have more top-level fields than the schema.
     pub fn has_extra_fields(&self) -> bool {
         self.fields.len() > MOST_COLUMNS

@@ -12,7 +12,7 @@ mod number_range;
 mod rare_types;
 pub(crate) mod table_schema;
 
-pub(crate) use builder::{ColumnBuilder, Rest, RowState, distinct_names};
+pub(crate) use builder::{Buffers, ColumnBuilder, Rest, RowState, distinct_names};
 pub(crate) use column::{Column, Precision};
 pub(crate) use inference::Inference;
 pub(crate) use layout::Layout;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::time::Duration;
 
+use bson::{Document, doc};
 use serde::{Deserialize, Serialize};
 
 use super::client::uri::{Uri, Uris};
@@ -14,6 +15,7 @@ use super::write::target::{Mode, Target};
 use crate::base::Parsed;
 use crate::base::error::refuse;
 use crate::io::Selection;
+use crate::types::Schema;
 use crate::{Error, Result};
 
 /// A job's URIs and passwords. They are never part of a plan or a split.
@@ -34,6 +36,14 @@ impl Endpoints {
         let mut uris = uris.ok_or_else(|| Error::Usage("mongo.input.uri is not set".into()))?;
         uris.supply_password(&self.passwords[0]);
         Ok(uris.0)
+    }
+
+    /// Makes the output, if there is one, the input.
+    pub(crate) fn read_output(&mut self) -> Result<()> {
+        if !self.output.is_empty() {
+            self.input = Some(Uris(vec![self.output()?]));
+        }
+        Ok(())
     }
 
     fn output(&self) -> Result<Uri> {
@@ -70,6 +80,19 @@ pub struct ReadOptions {
     pub(crate) split_rows: Option<NonZero<u32>>,
     pub(crate) split_by: SplitBy,
     pub(crate) fallback: Fallback,
+    #[serde(skip)]
+    pub(crate) pushdown: Pushdown,
+}
+
+/// What a SQL engine needs of the user's query. It gets at least that.
+#[derive(Default, Clone)]
+pub(crate) struct Pushdown {
+    /// It applies after the user's stages.
+    pub filter: Document,
+    /// The top-level fields, unless it needs all.
+    pub fields: Option<Schema>,
+    /// For a query that is read as one split.
+    pub limit: Option<u64>,
 }
 
 /// Whether the job is planned again by `_id` if the server that it reads in storage order is lost.
@@ -95,7 +118,16 @@ impl ReadOptions {
     }
 
     pub(crate) fn query(&self) -> Query {
-        Query::new(self.filter.as_deref(), self.stages.as_deref(), self.fields.as_deref())
+        let mut query =
+            Query::new(self.filter.as_deref(), self.stages.as_deref(), self.fields.as_deref());
+        let pushed = self.pushdown.filter.clone();
+        match (pushed.is_empty(), query.stages.is_empty(), query.filter.is_empty()) {
+            (true, ..) => {}
+            (_, true, true) => query.filter = pushed,
+            (_, true, false) => query.filter = doc! { "$and": [query.filter, pushed] },
+            (_, false, _) => query.stages.push(doc! { "$match": pushed }),
+        }
+        query
     }
 }
 
@@ -113,6 +145,8 @@ pub struct WriteOptions {
     pub(crate) nested: BTreeSet<String>,
     /// The tasks write to a staging collection, which takes the target's place at the end.
     pub(crate) overwrites: bool,
+    /// Its documents are then copied into the target, which a rename would drop.
+    pub(crate) keeps_collection: bool,
     /// For an import: whether the target gets the source's indexes, and then those.
     pub(crate) copies_indexes: Option<bool>,
     pub(crate) indexes: Indexes,

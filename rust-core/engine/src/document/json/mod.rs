@@ -30,6 +30,8 @@ fn as_usage(error: Error) -> Error {
     Error::Usage(error.to_string())
 }
 
+pub(crate) use parse::held;
+
 /// Parses a user-supplied value of any type. Invalid JSON is a usage error.
 pub(crate) fn parse(text: &str) -> Result<Bson> {
     let holder = parse::held(text).map_err(as_usage)?;

@@ -6,6 +6,7 @@ use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand,
 
 use super::out::{Common, for_import};
 use super::{Pairs, Tables};
+use crate::mongo::is_uri;
 use crate::ops::aggregate::functions::{self, State};
 
 const GENERIC: &str = "\
@@ -236,12 +237,6 @@ pub struct Flow {
     /// Where the fields are, such as 2,-3,-2: from 1, or negative from the end
     #[arg(long, value_name = "PHONE,UP,DOWN[,TIME]", allow_hyphen_values = true)]
     pub columns: Option<String>,
-}
-
-/// A misspelt URI counts too, so that its password is not shown as part of a path.
-pub fn is_uri(text: &str) -> bool {
-    text.split_once("://")
-        .is_some_and(|(scheme, _)| scheme.to_ascii_lowercase().starts_with("mongo"))
 }
 
 pub fn path(text: &str) -> Result<String, &'static str> {

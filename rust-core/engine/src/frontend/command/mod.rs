@@ -4,7 +4,7 @@ mod line;
 mod out;
 mod tables;
 
-pub use line::{Mongo, Selection, is_uri};
+pub use line::{Mongo, Selection};
 pub use out::setting;
 pub use tables::Tables;
 
@@ -12,6 +12,7 @@ use clap::Parser;
 use line::{Aggregate, Command, Flow, Line, Records, Transfer};
 
 use crate::base::error::refuse;
+use crate::mongo::is_uri;
 use crate::mongo::redact;
 use crate::ops::sort::partition;
 use crate::plan::{FollowUp, Job, JobPlan, Settings, Stage};

@@ -4,10 +4,11 @@ use std::time::SystemTime;
 
 use clap::{Args, value_parser};
 
-use super::line::{self, is_uri};
+use super::line;
 use super::{Invocation, Pairs};
 use crate::Result;
 use crate::base::error::refuse;
+use crate::mongo::is_uri;
 use crate::plan::Job;
 
 const FILES: &str = "Output to files";

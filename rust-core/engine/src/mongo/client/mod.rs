@@ -1,5 +1,6 @@
 //! Connections to MongoDB, and what to do when they fail.
 
+pub(crate) mod address;
 pub(crate) mod catalog;
 pub(crate) mod connection;
 pub(crate) mod failure;

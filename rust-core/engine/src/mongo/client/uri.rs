@@ -7,6 +7,7 @@ use std::time::Duration;
 use mongodb::options::{AuthMechanism, ConnectionString, Credential, Tls};
 use percent_encoding::percent_decode_str;
 
+use super::address::{Address, wrong};
 use super::uri_options::Options;
 use crate::base::error::refuse;
 use crate::{Error, Result};
@@ -64,27 +65,14 @@ impl FromStr for Uri {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let wrong = |why: &str| {
-            Error::Usage(format!("{why}; write the URI as mongodb://host/database.collection"))
-        };
-        let (scheme, rest) = text
-            .split_once("://")
-            .filter(|(scheme, _)| ["mongodb", "mongodb+srv"].contains(scheme))
-            .ok_or_else(|| wrong("this is not a MongoDB URI"))?;
-        let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-        // Otherwise part of a password could be parsed as a host or name, and leak into messages.
-        if path.contains('@') {
-            return refuse("in a URI's password and names, write / as %2F, ? as %3F and @ as %40");
-        }
+        let Address { scheme, authority, path, options } = text.parse()?;
         if authority.contains(&format!(":{HIDDEN}@")) {
             return refuse(
                 "the password was left behind with the job's credentials; use a credential provider",
             );
         }
-        let (path, options) = path.split_once('?').unwrap_or((path, ""));
         let Options { for_driver, timeout, needs_password } = options.parse()?;
         let (database, collection) = path
-            .trim_start_matches('/')
             .split_once('.')
             .filter(|(database, collection)| !database.is_empty() && !collection.is_empty())
             .ok_or_else(|| wrong("the URI names no collection"))?;
@@ -94,7 +82,7 @@ impl FromStr for Uri {
         let user_alone =
             authority.rsplit_once('@').filter(|(user, _)| needs_password && !user.contains(':'));
         let login =
-            user_alone.map_or(authority.into(), |(user, hosts)| format!("{user}:x@{hosts}"));
+            user_alone.map_or(authority.clone(), |(user, hosts)| format!("{user}:x@{hosts}"));
         let mut connection =
             ConnectionString::parse(format!("{scheme}://{login}/{database}{for_driver}"))
                 .map_err(|error| Error::Usage(error.kind.to_string()))?;

@@ -25,7 +25,8 @@ pub fn check<'a>(
     for document in documents {
         let document = document?;
         // An id that is not valid BSON has no place in the order. The decoder reports it.
-        let is_valid = |id: &RawBsonRef| id.as_document().is_none_or(|it| document::check(it).is_ok());
+        let is_valid =
+            |id: &RawBsonRef| id.as_document().is_none_or(|it| document::check(it).is_ok());
         let Some(current) = id(document).ok().filter(is_valid) else { continue };
         if previous.is_some_and(|previous| compare(previous, current).is_gt()) {
             return stray(document);

@@ -42,8 +42,12 @@ impl Reader {
         {
             let unwound =
                 options.selection.unwinds.iter().map(|it| Field::new(&it.path(), Kind::Any));
-            let needed = Schema::of(schema.fields().iter().cloned().chain(unwound).collect());
+            let read = options.pushdown.fields.as_ref().unwrap_or(schema);
+            let needed = Schema::of(read.fields().iter().cloned().chain(unwound).collect());
             query.projection = projection(&needed).unwrap_or_default();
+        }
+        if split.extent.is_by_id() && query.stages.is_empty() {
+            query.limit = query.limit.or(options.pushdown.limit);
         }
         let (id, extent) = (query.id, std::mem::take(&mut split.extent));
         let scan =

@@ -6,6 +6,7 @@ use bson::{RawArrayBuf, RawDocumentBuf, rawdoc};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::batch::Batch;
+use super::ids::Ids;
 use super::send::{DUPLICATE_KEY, Outcome, Sender, WriteCommand, WriteError, count};
 use crate::Result;
 use crate::mongo::extent::id;
@@ -26,6 +27,21 @@ impl Sender {
             if self.delete(rawdoc! { "_id": range }).await? == 0 && from > kept {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// Most attempts have written nothing, so one query rules them all out first.
+    pub(super) async fn discard(&mut self, attempts: &[Ids]) -> Result<()> {
+        let start = |ids: &Ids| rawdoc! { "_id": { "$gte": ids.nth(0), "$lt": ids.nth(2 * LEFTOVERS_AT_ONCE) } };
+        let starts: RawArrayBuf = attempts.iter().map(start).collect();
+        let find = rawdoc! { "find": &self.target.uri.collection[..], "filter": { "$or": starts }, "limit": 1 };
+        if self.connection().await?.all(find).await?.is_empty() {
+            return Ok(());
+        }
+        for &ids in attempts {
+            self.ids = ids;
+            self.trim(0).await?;
         }
         Ok(())
     }

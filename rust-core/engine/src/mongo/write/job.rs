@@ -1,8 +1,12 @@
 //! What happens to a collection before a job's tasks write, and after them.
 
+use super::ids::Ids;
 use super::indexes::Indexes;
+use super::send::{Sender, Work};
 use super::staging::Staging;
 use super::target::Target;
+use crate::io::TaskId;
+use crate::mongo::client::connection::runtime;
 use crate::mongo::options::{Endpoints, WriteOptions};
 use crate::{Error, Result};
 
@@ -61,13 +65,25 @@ impl WriteOptions {
 
     pub fn commit(&self, endpoints: &Endpoints) -> Result<()> {
         match self.staging(endpoints)? {
-            Some(staging) => staging.publish(&self.indexes),
+            Some(staging) => staging.publish(&self.indexes, self.keeps_collection),
             None => self.create_indexes(self.indexes.clone(), endpoints),
         }
     }
 
     pub fn abort(&self, endpoints: &Endpoints) -> Result<()> {
         self.staging(endpoints)?.map_or(Ok(()), |staging| staging.discard())
+    }
+
+    /// Deletes the documents whose ids these attempts have generated.
+    pub(crate) fn discard(&self, endpoints: &Endpoints, attempts: &[TaskId]) -> Result<()> {
+        let mut sender = Sender::new(self.destination(endpoints)?, Ids::new(&TaskId::default()));
+        runtime()?.block_on(async {
+            for some in attempts.chunks(16) {
+                sender.run(&Work::Discard(some.iter().map(Ids::new).collect())).await?;
+            }
+            sender.close().await;
+            Ok(())
+        })
     }
 
     fn create_indexes(&self, indexes: Indexes, endpoints: &Endpoints) -> Result<()> {

@@ -30,6 +30,9 @@ use crate::io::source::shown_id;
 use crate::io::{Output, TaskId, output};
 use crate::{Error, Result, document};
 
+/// Is in the name of the collection that a job with `--overwrite` fills.
+pub(super) const STAGING_MARK: &str = ".ferrodoop-";
+
 const BATCH_BYTES: usize = 2 << 20;
 
 /// The server refuses a whole command of over 200 levels, and a command puts some around a document.

@@ -30,6 +30,8 @@ pub enum Work {
     Write(Batch),
     /// Deletes the documents of earlier attempts whose generated ids are beyond this count.
     Trim(u64),
+    /// Deletes all the generated ids of these attempts.
+    Discard(Vec<Ids>),
 }
 
 #[derive(Default)]
@@ -64,6 +66,8 @@ pub struct Sender {
     transaction: i64,
     /// Whether to look for existing documents before inserting, after a retry or a duplicate key.
     pub(super) checks_existing: bool,
+    /// Whether every replacement so far has had a new `_id`.
+    pub(super) finds_only_new: bool,
     keeps_timestamps: bool,
     pub(super) keys: Option<Keys>,
     pub(super) ids: Ids,
@@ -81,6 +85,7 @@ impl Sender {
             target,
             connection: None,
             checks_existing: ids.is_retry,
+            finds_only_new: !ids.is_retry,
             keeps_timestamps: true,
             keys: None,
             transaction: 0,
@@ -176,6 +181,7 @@ impl Sender {
                 self.upsert(batch, keyed, &mut outcome).await?;
             }
             Work::Trim(kept) => self.trim(*kept).await?,
+            Work::Discard(attempts) => self.discard(attempts).await?,
         }
         Ok(outcome)
     }

@@ -42,7 +42,7 @@ async fn options_of(connection: &mut Connection) -> Result<Document> {
 impl Staging {
     pub fn new(target: Target, run: &str) -> Self {
         let mut own = target.clone();
-        own.uri.collection += &format!(".ferrodoop-{:016x}", xxh3_64(run.as_bytes()));
+        own.uri.collection += &format!("{}{:016x}", super::STAGING_MARK, xxh3_64(run.as_bytes()));
         Self { own, target }
     }
 
@@ -70,10 +70,12 @@ impl Staging {
         catalog::look_up(connection).await?.map(drop).ok_or_else(gone)
     }
 
-    pub fn publish(&self, more: &Indexes) -> Result<()> {
-        let (is_sharded, indexes) =
-            self.target.run(async |it| Ok((is_sharded(it).await?, Indexes::list(it).await?)))?;
-        if is_sharded {
+    pub fn publish(&self, more: &Indexes, keeps_collection: bool) -> Result<()> {
+        let (in_place, indexes) = self.target.run(async |it| {
+            let is_kept = keeps_collection && catalog::look_up(it).await?.is_some();
+            Ok((is_kept || is_sharded(it).await?, Indexes::list(it).await?))
+        })?;
+        if in_place {
             // Under another name, it is not discarded with a job that fails from here on.
             let mut complete = Self { own: self.own.clone(), target: self.target.clone() };
             complete.own.uri.collection += "-complete";

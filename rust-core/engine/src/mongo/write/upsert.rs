@@ -234,6 +234,17 @@ impl Sender {
         })
     }
 
+    /// Inserts the documents, which takes the server less time than an upsert. Those that it refuses stay.
+    async fn insert_new(&mut self, batch: &Batch, upserts: &mut Vec<Upsert>) -> Result<()> {
+        let items: Vec<_> = upserts.iter().map(|(item, _)| *item).collect();
+        let documents = items.iter().map(|&item| batch.document(item)).collect::<Result<_>>()?;
+        let (_, refusals) = self.write(WriteCommand::Insert, documents, &items).await?;
+        let refused: HashSet<_> = refusals.iter().map(|refusal| refusal.index).collect();
+        upserts.retain(|(item, _)| refused.contains(item));
+        self.finds_only_new = refused.is_empty();
+        Ok(())
+    }
+
     pub(super) async fn upsert(
         &mut self,
         batch: &Batch,
@@ -259,6 +270,16 @@ impl Sender {
             .is_some_and(|own| own.get_str("locale").is_ok_and(|locale| locale == "simple"));
         let collation = if by_bytes { Collation::Simple } else { Collation::Unknown };
 
+        if self.finds_only_new
+            && !sharded
+            && self.target.mode == Mode::Replace
+            && self.target.is_by_id()
+        {
+            self.insert_new(batch, &mut upserts).await?;
+            if upserts.is_empty() {
+                return Ok(());
+            }
+        }
         let (reply, mut refusals) =
             self.send(WriteCommand::Update, &Vec::from_iter(&upserts)).await?;
         outcome.unchanged += unchanged(&reply);

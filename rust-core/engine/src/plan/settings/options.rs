@@ -57,6 +57,7 @@ impl Settings {
             split_rows: self.split_rows,
             split_by: self.split_by,
             fallback: Default::default(),
+            pushdown: Default::default(),
         }
     }
 
@@ -87,6 +88,7 @@ impl Settings {
             needs_ids: false,
             nested: Default::default(),
             overwrites: false,
+            keeps_collection: false,
             copies_indexes: None,
             indexes: Default::default(),
         }

@@ -146,7 +146,7 @@ public final class NativeLibrary {
   }
 
   /** Writes what Rust has logged since the last call. */
-  static void flushLog() throws IOException {
+  public static void flushLog() throws IOException {
     String[] lines = takeLog();
     for (int i = 0; i < lines.length; i += 2) {
       if (lines[i].equals("INFO")) {

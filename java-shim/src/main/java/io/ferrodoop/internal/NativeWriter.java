@@ -7,7 +7,7 @@ public final class NativeWriter extends Handle {
   /** For {@link #toCollection}: the writer deletes nothing that earlier attempts wrote. */
   public static final long KEEP_STALE_IDS = -1;
 
-  private NativeWriter(long id, Host host) {
+  NativeWriter(long id, Host host) {
     super(id, host, null);
   }
 

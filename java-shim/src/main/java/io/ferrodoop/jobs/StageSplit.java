@@ -2,13 +2,13 @@ package io.ferrodoop.jobs;
 
 import io.ferrodoop.internal.Planner;
 import io.ferrodoop.internal.Stage;
+import io.ferrodoop.internal.mapreduce.FileSplits;
 import io.ferrodoop.internal.mapreduce.VersionedSplit;
 import io.ferrodoop.mongo.MongoSplit;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,8 +21,6 @@ import org.apache.hadoop.mapreduce.InputSplit;
  * collections.
  */
 final class StageSplit extends InputSplit implements Writable {
-  private static final int MOST_HOSTS = 3;
-
   /** A split, with its number among all of the job's. */
   record Member(int number, InputSplit content) {}
 
@@ -63,13 +61,7 @@ final class StageSplit extends InputSplit implements Writable {
         held.merge(host, member.content.getLength(), Long::sum);
       }
     }
-    // YARN takes any of the hosts, so one that holds little of the input is left out.
-    long most = held.values().stream().max(Comparator.naturalOrder()).orElse(0L);
-    return held.keySet().stream()
-        .filter(host -> held.get(host) >= most / 2)
-        .sorted(Comparator.comparing(held::get).reversed())
-        .limit(MOST_HOSTS)
-        .toArray(String[]::new);
+    return FileSplits.bestHosts(held);
   }
 
   @Override

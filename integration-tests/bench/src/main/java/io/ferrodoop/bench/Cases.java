@@ -43,6 +43,7 @@ final class Cases {
           "age-count-random",
           "export",
           "import",
+          "spark",
           "mapper",
           "mongo-output",
           "flow-key",
@@ -107,6 +108,7 @@ final class Cases {
       case "age-count-set" ->
           List.of(ages(name, Ids.ASCENDING), ages(name + ": random", Ids.RANDOM));
       case "age-count-random" -> List.of(ages(name, Ids.RANDOM));
+      case "spark" -> transfers.spark();
       case "export" -> transfers.exports();
       case "import" -> List.of(transfers.imports());
       case "mapper" -> mappers();

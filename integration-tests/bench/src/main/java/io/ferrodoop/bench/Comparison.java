@@ -13,6 +13,7 @@ record Comparison(Heading heading, int rounds, List<Program> programs, Result re
     FILES(""),
     YARN(" CPU is the whole machine's, and memory is not counted."),
     MONGODB(" CPU and memory are the client's."),
+    SPARK(" The time starts once Spark has. CPU and memory are those of Spark's whole process."),
     CLI(" CPU is that of the client and of cksum, and memory is the client's."),
     MAPPER(" The figure is the client's CPU.");
 
@@ -23,7 +24,7 @@ record Comparison(Heading heading, int rounds, List<Program> programs, Result re
     }
 
     boolean hasMongod() {
-      return this == MONGODB || this == MAPPER;
+      return this == MONGODB || this == SPARK || this == MAPPER;
     }
   }
 

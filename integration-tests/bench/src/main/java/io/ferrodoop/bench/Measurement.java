@@ -53,6 +53,12 @@ record Measurement(double wall, double cpu, double peakMb, double mongodCpu) {
         mongodCpu.read() - mongodBefore);
   }
 
+  /** Takes the time that the program has printed, as {@code timed SECONDS}. */
+  Measurement timedAs(Path log) throws IOException {
+    String seconds = Files.readString(log).replaceAll("(?s).*timed ([0-9.]+).*", "$1");
+    return new Measurement(Double.parseDouble(seconds), cpu, peakMb, mongodCpu);
+  }
+
   Measurement withoutMemory() {
     return new Measurement(wall, cpu, Double.NaN, mongodCpu);
   }

@@ -68,6 +68,17 @@ final class Mongod {
     return ensure("orders_" + count, count, Documents.ORDERS);
   }
 
+  String indexedOrders(int count, String field) throws IOException, InterruptedException {
+    orders(count);
+    try (MongoClient client = connect()) {
+      client
+          .getDatabase(DATABASE)
+          .getCollection("orders_" + count)
+          .createIndex(new Document(field, 1));
+    }
+    return orders(count);
+  }
+
   String sales(int count) throws IOException, InterruptedException {
     return ensure("sales_" + count, count, Documents.SALES);
   }

@@ -129,23 +129,35 @@ final class Programs {
   }
 
   Program spark(String name, String main, String argument) {
+    return spark(name, Role.PEER, main, argument);
+  }
+
+  Program spark(String name, Role role, String main, String... arguments) {
     String build = root + "/integration-tests/bench-spark/target/";
     return new Program(
         name,
-        Role.PEER,
-        out ->
-            new ProcessBuilder(
-                System.getProperty("java.home") + "/bin/java",
-                "--add-opens=java.base/java.nio=ALL-UNNAMED",
-                "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
-                "--add-opens=java.base/jdk.internal.ref=ALL-UNNAMED",
-                "--enable-native-access=ALL-UNNAMED",
-                "-Dsun.misc.unsafe.memory.access=allow",
-                "-cp",
-                build + "bench-spark.jar:" + build + "dependency/*",
-                "io.ferrodoop.bench.spark." + main,
-                argument,
-                out));
+        role,
+        out -> {
+          ProcessBuilder process =
+              new ProcessBuilder(
+                  System.getProperty("java.home") + "/bin/java",
+                  "--add-opens=java.base/java.nio=ALL-UNNAMED",
+                  "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+                  "--add-opens=java.base/jdk.internal.ref=ALL-UNNAMED",
+                  "--enable-native-access=ALL-UNNAMED",
+                  "-Dsun.misc.unsafe.memory.access=allow",
+                  "-cp",
+                  build
+                      + "bench-spark.jar:"
+                      + build
+                      + "dependency/*:"
+                      + root
+                      + "/dist/ferrodoop.jar",
+                  "io.ferrodoop.bench.spark." + main);
+          process.command().addAll(List.of(arguments));
+          process.command().add(out);
+          return process;
+        });
   }
 
   /** The command-line program, which starts no JVM. */

@@ -93,7 +93,11 @@ final class Runner {
           "%s: the result of %s, which is in %s, differs from that of %s"
               .formatted(comparison.heading().title(), program.name(), out, first.program));
     }
-    return kind == Kind.YARN ? measurement.withoutMemory() : measurement;
+    return switch (kind) {
+      case YARN -> measurement.withoutMemory();
+      case SPARK -> measurement.timedAs(log);
+      default -> measurement;
+    };
   }
 
   private Row row(Program program) {

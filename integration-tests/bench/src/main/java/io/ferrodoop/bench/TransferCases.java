@@ -58,6 +58,26 @@ final class TransferCases {
         result);
   }
 
+  /** The same Spark programs through Ferrodoop's source and through the official connector. */
+  List<Comparison> spark() throws IOException, InterruptedException {
+    String uri = mongod.indexedOrders(count, "customer");
+    return List.of(
+        spark("parquet", uri, (storage, out) -> Exports.ofParquet(out, ORDER_COLUMNS)),
+        spark("aggregate", uri, Result.BYTES),
+        spark("index", uri, Result.BYTES),
+        spark("write", Integer.toString(count), collection(count)));
+  }
+
+  private Comparison spark(String work, String source, Result result) {
+    return new Comparison(
+        new Heading("spark: " + work, Inputs.describe("%,d orders", count), Kind.SPARK),
+        rounds,
+        List.of(
+            local.spark("Ferrodoop", Role.FERRODOOP, "SqlCase", "ferrodoop", work, source),
+            local.spark("MongoDB Spark connector", Role.PEER, "SqlCase", "mongodb", work, source)),
+        result);
+  }
+
   Comparison imports() throws IOException {
     String file = Data.onlyFile(data.dumpOfOrders(count)).toString();
     List<Program> programs =

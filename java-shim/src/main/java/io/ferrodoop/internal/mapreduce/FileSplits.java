@@ -60,6 +60,16 @@ public final class FileSplits {
     }
   }
 
+  /** YARN takes any of a split's hosts, so one that holds few of its bytes is left out. */
+  public static String[] bestHosts(Map<String, Long> held) {
+    long most = held.values().stream().max(Comparator.naturalOrder()).orElse(0L);
+    return held.keySet().stream()
+        .filter(host -> held.get(host) >= most / 2)
+        .sorted(Comparator.comparing(held::get).reversed())
+        .limit(MOST_HOSTS)
+        .toArray(String[]::new);
+  }
+
   /** The splits of a user's own job. */
   public static List<InputSplit> of(JobContext job) throws IOException {
     Configuration conf = job.getConfiguration();
@@ -130,16 +140,12 @@ public final class FileSplits {
         }
       }
     }
-    String[] best =
-        held.keySet().stream()
-            .sorted(Comparator.comparing(held::get).reversed())
-            .limit(MOST_HOSTS)
-            .toArray(String[]::new);
+
     return new VersionedSplit(
         files,
         starts,
         lengths,
-        best,
+        bestHosts(held),
         Stream.of(files).map(versions::get).toArray(FileVersion[]::new));
   }
 }

@@ -8,7 +8,7 @@ import org.apache.spark.sql.SparkSession;
  * and the output folder.
  */
 public final class ConnectorParquet {
-  private static final String ORDER =
+  static final String ORDER =
       "_id string, customer string, status string, placed timestamp, total decimal(9,2),"
           + " items int, weight double, paid boolean,"
           + " address struct<street: string, city: string, zip: int>, tags array<string>";

@@ -83,6 +83,7 @@ class ClusterFaultsTest {
               all,
               "--format",
               "jsonl",
+              "--relaxed",
               "--partition-by",
               "age",
               "--overwrite-partitions",
@@ -138,9 +139,10 @@ class ClusterFaultsTest {
         .doesNotContain("_ferrodoop");
   }
 
-  /** The newest job's folders on the nodes name it, also for a user's job, which prints no id. */
+  /** The newest job's logs name it, also for a user's job, which prints no id. */
   private static String newestJob() {
     return cluster.files().stream()
+        .filter(file -> file.endsWith("syslog"))
         .flatMap(
             file -> Pattern.compile("application(_\\d+_\\d+)").matcher(file.toString()).results())
         .map(found -> "job" + found.group(1))
@@ -222,14 +224,25 @@ class ClusterFaultsTest {
     assertExact(kind);
   }
 
+  /** YARN gives up a node that is slow to report, so it gets three tries. */
   @Test
   void mapsRunWhereTheirBlocksAre() throws Exception {
-    cluster.shell(
-        "alice",
-        "fs -Ddfs.replication=1 -Ddfs.blocksize=1048576 -put " + folder + "/a.log " + out + ".log");
-    String job =
-        cluster.job("flow-sum", IN_CONTAINERS, out + ".log", out).succeeds().jobs().getFirst();
-    String placed = found("Final Stats:(.*)", cluster.masterLog(job, 1)).getFirst();
-    assertThat(placed).containsPattern("HostLocal:[2-9] RackLocal:0");
+    String put = "fs -Ddfs.replication=1 -Ddfs.blocksize=1310720 -put ";
+    cluster.shell("alice", put + folder + "/a.log " + out + ".log");
+    Object[] options = {
+      IN_CONTAINERS[0],
+      "-Dmapreduce.input.fileinputformat.split.maxsize=1310720",
+      "-Dyarn.app.mapreduce.am.resource.mb=1024",
+      "-Dmapreduce.map.speculative=false",
+      "--overwrite"
+    };
+    List<String> placements = new ArrayList<>();
+    String allLocal = "HostLocal:3 RackLocal:0";
+    while (placements.size() < 3 && !placements.contains(allLocal)) {
+      String job = cluster.job("flow-sum", options, out + ".log", out).succeeds().jobs().getFirst();
+      Run.await("the master ends", () -> cluster.masterLog(job, 1).contains("Final Stats"));
+      placements.addAll(found("Final Stats:.*(HostLocal.*)", cluster.masterLog(job, 1)));
+    }
+    assertThat(placements).contains(allLocal);
   }
 }

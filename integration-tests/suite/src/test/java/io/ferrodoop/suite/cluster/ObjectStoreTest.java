@@ -159,7 +159,7 @@ class ObjectStoreTest {
       assertThat(job.finish().status()).isEqualTo(137);
     }
     assertThat(objects()).containsKey("part-r-00000").doesNotContainKey("_SUCCESS");
-    cluster.job("flow-sum", LOCAL, sum, newLog, out).succeeds();
+    cluster.job("flow-sum", LOCAL, "--verbose", sum, newLog, out).succeeds();
     assertThat(objects()).containsKey("_SUCCESS");
     assertSums(parts(objects()));
   }

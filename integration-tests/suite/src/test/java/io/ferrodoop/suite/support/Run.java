@@ -58,7 +58,7 @@ public record Run(int status, String out, String err) {
         builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start(), out, err);
   }
 
-  private static Stream<String> flat(Object word) {
+  public static Stream<String> flat(Object word) {
     return word instanceof Object[] words
         ? Stream.of(words).flatMap(Run::flat)
         : Stream.of(word.toString());

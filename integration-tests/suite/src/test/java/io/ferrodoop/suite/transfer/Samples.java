@@ -174,7 +174,7 @@ public final class Samples {
     return document("_id", "largest", "v", "\n".repeat(1000) + "x".repeat(LARGEST - rest - 1000));
   }
 
-  static byte[] dump(List<RawBsonDocument> documents) {
+  public static byte[] dump(List<RawBsonDocument> documents) {
     ByteArrayOutputStream dump = new ByteArrayOutputStream();
     for (ByteBuffer document : Read.bytes(documents)) {
       byte[] bytes = new byte[document.remaining()];

@@ -1,0 +1,4 @@
+/**
+ * Spark SQL's source for MongoDB and dumps, under the format {@code ferrodoop}, and its catalog.
+ */
+package io.ferrodoop.spark;

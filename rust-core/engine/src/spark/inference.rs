@@ -1,0 +1,202 @@
+//! A table's schema, as the JSON of Spark's `StructType`: inferred, or completed from the user's.
+
+use serde_json::{Value as Json, json};
+
+use super::options::{MixedFields, Options};
+use super::types::{MIXED, NAME_KEY, TYPE_KEY, parse_json, parse_schema};
+use crate::base::{OnBadRecord, Report};
+use crate::columnar::{Inference, distinct_names};
+use crate::formats::Depth;
+use crate::io::{Mark, Source};
+use crate::mongo;
+use crate::plan::{Settings, SourcePlan, Splits};
+use crate::types::{Field, Kind, Schema, Type, Value};
+use crate::{Error, Result};
+
+const SAMPLE_ROWS: u64 = 10_000;
+const GLANCE_ROWS: u64 = 200;
+
+/// Collections up to this size are read whole, so that their schema misses nothing.
+const READ_WHOLE: u64 = 16 << 20;
+
+/// Surveys about this many documents, or all if that is zero. `None` leaves the choice here.
+fn survey(
+    settings: &Settings,
+    mut all: Splits,
+    depth: Depth,
+    rows: Option<u64>,
+) -> Result<Inference> {
+    let (whole, endpoints) = (Schema::whole(Kind::Bson), &settings.endpoints);
+    let mut takes_all = rows == Some(0);
+    if settings.endpoints.input.is_some() {
+        let mut options = settings.read_options().connect(endpoints)?;
+        options.one_split = true;
+        let splits = mongo::plan(&options)?;
+        let is_counted = options.stages.is_none() && splits.iter().all(|split| split.bytes > 0);
+        takes_all |= is_counted
+            && match rows {
+                Some(rows) => rows >= splits.iter().map(|split| split.rows).sum(),
+                None => splits.iter().map(|split| split.bytes).sum::<u64>() <= READ_WHOLE,
+            };
+        all.ranges = splits.iter().map(mongo::Split::to_bytes).collect::<Result<_>>()?;
+    } else if all.chunks.is_empty() {
+        return Ok(Inference::default());
+    }
+    let plan = SourcePlan::records(&whole, &all, settings)?;
+    let mut seen = Inference::default();
+    let mut add = |_: Mark, values: &[Value]| {
+        // The scan reports a damaged document, with its place.
+        if let [Value::Bson(bson::RawBsonRef::Document(document))] = values {
+            _ = seen.add(document);
+        }
+        Ok(())
+    };
+    let mut drain = |mut source: Box<dyn Source>| -> Result<()> {
+        while source.read(&mut add, &mut Report::new(OnBadRecord::Skip))? {}
+        Ok(())
+    };
+    if !takes_all {
+        plan.sample(all, depth, rows.unwrap_or(SAMPLE_ROWS), endpoints)?
+            .into_iter()
+            .try_for_each(drain)?;
+    } else if all.ranges.is_empty() {
+        drain(plan.open(all, endpoints)?)?;
+    } else {
+        for range in std::mem::take(&mut all.ranges) {
+            drain(plan.open(Splits { ranges: vec![range], ..all.clone() }, endpoints)?)?;
+        }
+    }
+    Ok(seen)
+}
+
+fn field(name: &str, data_type: Json, metadata: Json) -> Json {
+    json!({ "name": name, "type": data_type, "nullable": true, "metadata": metadata })
+}
+
+/// `exact` has the same fields, as `json` wherever those of `usual` are mixed.
+fn struct_type(usual: &[Field], exact: &[Field], mixed: MixedFields) -> Json {
+    let names = distinct_names(usual.iter().map(|field| &field.name[..]));
+    let fields = usual.iter().zip(exact).zip(names).map(|((usual, exact), name)| {
+        let mut metadata = json!({});
+        // A variant sorts an object's fields, which would make it another key.
+        let mixed =
+            if mixed == MixedFields::Variant && name == "_id" { MixedFields::Json } else { mixed };
+        let data_type = sql_type(&usual.data_type, &exact.data_type, mixed, &mut metadata);
+        if name != usual.name {
+            metadata[NAME_KEY] = usual.name.clone().into();
+        }
+        field(&name, data_type, metadata)
+    });
+    json!({ "type": "struct", "fields": fields.collect::<Vec<_>>() })
+}
+
+fn sql_type(usual: &Type, exact: &Type, mixed: MixedFields, metadata: &mut Json) -> Json {
+    const ANY: &Type = &Type::Plain(Kind::Any);
+    let chosen = if mixed == MixedFields::String { usual } else { exact };
+    let (name, hint) = match (chosen, usual, exact) {
+        (_, Type::Struct(usual), Type::Struct(exact)) => return struct_type(usual, exact, mixed),
+        (Type::Struct(usual), ..) => {
+            metadata[TYPE_KEY] = MIXED.into();
+            return struct_type(usual, usual, mixed);
+        }
+        (_, Type::List(usual), Type::List(exact)) => {
+            let item = sql_type(usual, exact, mixed, metadata);
+            return json!({ "type": "array", "elementType": item, "containsNull": true });
+        }
+        _ if chosen == ANY && mixed == MixedFields::Variant => ("variant".into(), None),
+        _ if chosen == ANY => ("string".into(), Some("json")),
+        (Type::Plain(Kind::ObjectId), ..) => ("string".into(), Some("objectid")),
+        (Type::Uuid, ..) => ("string".into(), Some("uuid")),
+        _ => (scalar_name(chosen), (exact == ANY).then_some(MIXED)),
+    };
+    if let Some(hint) = hint {
+        metadata[TYPE_KEY] = hint.into();
+    }
+    name.into()
+}
+
+fn scalar_name(data_type: &Type) -> String {
+    match data_type {
+        Type::Decimal { precision, scale } => return format!("decimal({precision},{scale})"),
+        Type::Plain(Kind::Boolean) => "boolean",
+        Type::Plain(Kind::Int) => "integer",
+        Type::Plain(Kind::Long) => "long",
+        Type::Plain(Kind::Double) => "double",
+        Type::Plain(Kind::Date) => "timestamp",
+        Type::Plain(Kind::Bytes) => "binary",
+        _ => "string",
+    }
+    .into()
+}
+
+fn schema_of(seen: &Inference, mixed: MixedFields) -> Json {
+    struct_type(seen.schema().fields(), seen.schema_keeping_types().fields(), mixed)
+}
+
+/// The columns that a Parquet export would have. `files` is empty for collections.
+pub fn infer_schema(options: &Options, files: Splits) -> Result<String> {
+    let seen = survey(&options.settings()?, files, Depth::Sample, options.parsed("sampleSize")?)?;
+    let mut schema = schema_of(&seen, options.mixed_fields()?);
+    if let Some(fields) = schema["fields"].as_array_mut() {
+        if fields.is_empty() {
+            fields.push(field("_id", "string".into(), json!({})));
+        }
+        fields
+            .extend(options.corrupt_column()?.map(|name| field(name, "string".into(), json!({}))));
+    }
+    Ok(schema.to_string())
+}
+
+/// The type inside any arrays and maps, which may all hold null from here on.
+fn innermost(data_type: &mut Json) -> &mut Json {
+    let (inner, nullable) = match data_type["type"].as_str() {
+        Some("array") => ("elementType", "containsNull"),
+        Some("map") => ("valueType", "valueContainsNull"),
+        _ => return data_type,
+    };
+    data_type[nullable] = true.into();
+    innermost(&mut data_type[inner])
+}
+
+/// Makes each field nullable, and gives it the hint that `found` has for it. Returns whether a
+/// string is left without one.
+fn complete(given: &mut Json, found: &mut Json) -> bool {
+    let (mut lacks_hint, mut none) = (false, json!({ "type": null }));
+    for field in given.get_mut("fields").and_then(Json::as_array_mut).into_iter().flatten() {
+        field["nullable"] = true.into();
+        let mut others = found.get_mut("fields").and_then(Json::as_array_mut).into_iter().flatten();
+        let other = others.find(|other| other["name"] == field["name"]).unwrap_or(&mut none);
+        let is_string = *innermost(&mut field["type"]) == "string";
+        let hint =
+            other["metadata"][TYPE_KEY].as_str().filter(|&hint| hint != "json").map(String::from);
+        if is_string && field["metadata"].get(TYPE_KEY).is_none() {
+            match hint {
+                Some(hint) => field["metadata"][TYPE_KEY] = hint.into(),
+                None => lacks_hint = true,
+            }
+        }
+        lacks_hint |= complete(innermost(&mut field["type"]), innermost(&mut other["type"]));
+    }
+    lacks_hint
+}
+
+/// A schema that the user has given, or that a write has. A glance at the documents shows which of its
+/// strings are ObjectIds or UUIDs there, so that a write stores them as such.
+pub fn prepare_schema(options: &Options, given: &str, files: Splits) -> Result<String> {
+    parse_schema(given)?;
+    let mut schema = parse_json(given)?;
+    if complete(&mut schema, &mut Json::Null) {
+        let glance = || {
+            let mut settings = options.settings()?;
+            settings.endpoints.read_output()?;
+            survey(&settings, files, Depth::Glance, Some(GLANCE_ROWS))
+        };
+        match glance() {
+            Ok(seen) => _ = complete(&mut schema, &mut schema_of(&seen, MixedFields::String)),
+            // A write's collection may be new, or closed to reading. Any other use fails later.
+            Err(Error::Data(_) | Error::Usage(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(schema.to_string())
+}

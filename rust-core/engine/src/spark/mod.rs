@@ -1,0 +1,16 @@
+//! Spark's data source: its options and types, scans with their pushdown, and writes.
+
+mod columns;
+mod filter;
+mod inference;
+mod options;
+mod rows;
+mod scan;
+mod types;
+mod variant;
+mod write;
+
+pub use inference::{infer_schema, prepare_schema};
+pub use options::{Direction, Options};
+pub use scan::Scan;
+pub use write::{Attempt, Write};
