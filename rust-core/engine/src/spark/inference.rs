@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use super::options::{MixedFields, Options};
-use super::types::{MIXED, NAME_KEY, TYPE_KEY, parse_json, parse_schema};
+use super::options::{Direction, MixedFields, Options};
+use super::types::{MIXED, NAME_KEY, TYPE_KEY, UNKNOWN, parse_json, parse_schema};
 use crate::base::{OnBadRecord, Report};
 use crate::columnar::{Inference, distinct_names};
 use crate::formats::Depth;
@@ -158,24 +158,53 @@ fn innermost(data_type: &mut Json) -> &mut Json {
     innermost(&mut data_type[inner])
 }
 
-/// Makes each field nullable, and gives it the hint that `found` has for it. Returns whether a
-/// string is left without one.
-fn complete(given: &mut Json, found: &mut Json) -> bool {
+fn stored_name(field: &Json) -> &str {
+    field["metadata"][NAME_KEY].as_str().or(field["name"].as_str()).unwrap_or_default()
+}
+
+fn fields_of(struct_type: &mut Json) -> &mut [Json] {
+    struct_type.get_mut("fields").and_then(Json::as_array_mut).map_or(&mut [], |fields| fields)
+}
+
+/// The hint for a column of strings that has none, from the field that was `found` in the documents.
+fn string_hint(found: &mut Json, direction: Direction) -> Option<String> {
+    let is_converted = !found["type"].is_null() && *innermost(&mut found["type"]) != "string";
+    match (found["metadata"][TYPE_KEY].as_str(), direction) {
+        (Some("json" | MIXED), Direction::Write) => Some(UNKNOWN.into()),
+        (Some("json"), Direction::Read) => Some(MIXED.into()),
+        (None, Direction::Read) if is_converted => Some(MIXED.into()),
+        (hint, _) => hint.map(String::from),
+    }
+}
+
+/// Makes each field nullable, and gives it the hint that `found` has for it. A read also gets the
+/// documents' letter case, as Spark ignores case. Returns whether a string is left without a hint.
+fn complete(given: &mut Json, found: &mut Json, direction: Direction) -> bool {
     let (mut lacks_hint, mut none) = (false, json!({ "type": null }));
-    for field in given.get_mut("fields").and_then(Json::as_array_mut).into_iter().flatten() {
+    let (fields, others) = (fields_of(given), fields_of(found));
+    let names: Vec<String> = fields.iter().map(|field| stored_name(field).into()).collect();
+    for (field, name) in fields.iter_mut().zip(&names) {
         field["nullable"] = true.into();
-        let mut others = found.get_mut("fields").and_then(Json::as_array_mut).into_iter().flatten();
-        let other = others.find(|other| other["name"] == field["name"]).unwrap_or(&mut none);
-        let is_string = *innermost(&mut field["type"]) == "string";
-        let hint =
-            other["metadata"][TYPE_KEY].as_str().filter(|&hint| hint != "json").map(String::from);
-        if is_string && field["metadata"].get(TYPE_KEY).is_none() {
-            match hint {
+        let differs_in_case = |other: &Json| {
+            let other = stored_name(other);
+            other.eq_ignore_ascii_case(name) && !names.iter().any(|taken| taken == other)
+        };
+        let mut place = others.iter().position(|other| stored_name(other) == name);
+        if place.is_none() && direction == Direction::Read {
+            place = others.iter().position(differs_in_case);
+            if let Some(place) = place {
+                field["metadata"][NAME_KEY] = stored_name(&others[place]).into();
+            }
+        }
+        let other = place.map_or(&mut none, |place| &mut others[place]);
+        if *innermost(&mut field["type"]) == "string" && field["metadata"].get(TYPE_KEY).is_none() {
+            match string_hint(other, direction) {
                 Some(hint) => field["metadata"][TYPE_KEY] = hint.into(),
                 None => lacks_hint = true,
             }
         }
-        lacks_hint |= complete(innermost(&mut field["type"]), innermost(&mut other["type"]));
+        lacks_hint |=
+            complete(innermost(&mut field["type"]), innermost(&mut other["type"]), direction);
     }
     lacks_hint
 }
@@ -185,14 +214,17 @@ fn complete(given: &mut Json, found: &mut Json) -> bool {
 pub fn prepare_schema(options: &Options, given: &str, files: Splits) -> Result<String> {
     parse_schema(given)?;
     let mut schema = parse_json(given)?;
-    if complete(&mut schema, &mut Json::Null) {
+    let direction = options.direction;
+    if complete(&mut schema, &mut Json::Null, direction) || direction == Direction::Read {
         let glance = || {
             let mut settings = options.settings()?;
             settings.endpoints.read_output()?;
             survey(&settings, files, Depth::Glance, Some(GLANCE_ROWS))
         };
         match glance() {
-            Ok(seen) => _ = complete(&mut schema, &mut schema_of(&seen, MixedFields::String)),
+            Ok(seen) => {
+                _ = complete(&mut schema, &mut schema_of(&seen, MixedFields::String), direction)
+            }
             // A write's collection may be new, or closed to reading. Any other use fails later.
             Err(Error::Data(_) | Error::Usage(_)) => {}
             Err(error) => return Err(error),

@@ -94,7 +94,7 @@ const OF_WRITES: &[(&str, Use)] = &[
 
 /// The options of one direction, checked.
 pub struct Options {
-    direction: Direction,
+    pub(super) direction: Direction,
     /// By their names in the tables above.
     values: BTreeMap<&'static str, String>,
     settings: BTreeMap<&'static str, String>,

@@ -12,7 +12,7 @@ use bson::oid::ObjectId;
 use bson::spec::BinarySubtype;
 use bson::{DateTime, Decimal128, RawBinaryRef, RawBson, RawBsonRef as Bson, RawDocument};
 
-use super::types::{DAY_MILLIS, SqlField, SqlType, Text};
+use super::types::{DAY_MILLIS, SqlField, SqlType, TYPE_KEY, Text};
 use super::variant;
 use crate::document::build::append_value;
 use crate::document::{self, json, tag};
@@ -35,9 +35,13 @@ pub fn decimal(coefficient: i128, scale: u8) -> Result<Decimal128> {
 
 pub fn date_of_micros(micros: i64) -> Result<DateTime> {
     let date = DateTime::from_millis(micros.div_euclid(1000));
-    let why =
-        "has digits below MongoDB's millisecond; cut them with date_trunc('millisecond', ...)";
-    if micros % 1000 == 0 { Ok(date) } else { Err(Error::Data(format!("the time {date} {why}"))) }
+    match micros.rem_euclid(1000) {
+        0 => Ok(date),
+        rest => Err(Error::Data(format!(
+            "the time is {rest} microseconds after {date}, which is below MongoDB's millisecond; cut them with \
+             date_trunc('millisecond', ...)"
+        ))),
+    }
 }
 
 fn take<const N: usize>(bytes: &[u8]) -> Result<[u8; N]> {
@@ -198,6 +202,18 @@ impl Encoder {
                 let text = slots.text(at)?;
                 let id = bson::Uuid::parse_str(text).ok().filter(|id| id.to_string() == text);
                 append_owned(id.map_or_else(|| text.into(), Into::into))
+            }
+            SqlType::String(Text::Unknown) => {
+                let text = slots.text(at)?;
+                let may_be_json =
+                    text.starts_with(['{', '[', '"']) || ["true", "false"].contains(&text);
+                if may_be_json && json::held(text).is_ok() {
+                    return Err(Error::Data(format!(
+                        "it may be text or JSON, since the collection has several types in this field; set the \
+                         column's metadata {TYPE_KEY} to string or json"
+                    )));
+                }
+                append_owned(text.into())
             }
             SqlType::String(_) => {
                 let holder = json::held(slots.text(at)?)?;

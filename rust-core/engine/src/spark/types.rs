@@ -9,11 +9,14 @@ use crate::{Error, Result};
 /// The key, in a field's metadata, of the BSON type that its strings stand for.
 pub const TYPE_KEY: &str = "ferrodoop.type";
 
-/// The key of a field's name in the documents, if Spark has it with a number at its end.
+/// The key of a field's name in the documents, if Spark has it in another case or with a number at its end.
 pub const NAME_KEY: &str = "ferrodoop.name";
 
 /// The value of [`TYPE_KEY`] for a column that holds values of several BSON types as one.
 pub const MIXED: &str = "mixed";
+
+/// The value of [`TYPE_KEY`] for a column without one, if the target has several types in that field.
+pub const UNKNOWN: &str = "unknown";
 
 pub const DAY_MILLIS: i64 = 86_400_000;
 
@@ -25,6 +28,8 @@ pub enum Text {
     Uuid,
     /// Any value, as canonical Extended JSON.
     Json,
+    /// Plain text, or Extended JSON whose column has lost its metadata.
+    Unknown,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -81,27 +86,29 @@ fn fields(json: &Json) -> Result<Vec<SqlField>> {
         }
         let hint = metadata[TYPE_KEY].as_str();
         let text = match hint {
-            None | Some(MIXED) => Text::Plain,
+            None | Some(MIXED | "string") => Text::Plain,
+            Some(UNKNOWN) => Text::Unknown,
             Some("objectid") => Text::ObjectId,
             Some("uuid") => Text::Uuid,
             Some("json") => Text::Json,
             Some(other) => {
                 return refuse(format!(
-                    "column {name}: {TYPE_KEY} is objectid, uuid or json, not {other}"
+                    "column {name}: {TYPE_KEY} is string, objectid, uuid or json, not {other}"
                 ));
             }
         };
         // A column that the user has renamed keeps its metadata, and must lose that name.
-        let is_numbered = |stored: &&str| {
+        let is_current = |stored: &&str| {
             let number = name.strip_prefix(stored).and_then(|rest| rest.strip_prefix('_'));
-            number.is_some_and(|number| number.parse::<u32>().is_ok())
+            name.eq_ignore_ascii_case(stored)
+                || number.is_some_and(|number| number.parse::<u32>().is_ok())
         };
         Ok(SqlField {
             name: name.into(),
-            stored: metadata[NAME_KEY].as_str().filter(is_numbered).unwrap_or(name).into(),
+            stored: metadata[NAME_KEY].as_str().filter(is_current).unwrap_or(name).into(),
             data_type: SqlType::of(&json["type"], text)
                 .map_err(|why| why.at(format_args!("column {name}")))?,
-            is_mixed: hint == Some(MIXED),
+            is_mixed: matches!(hint, Some(MIXED | UNKNOWN)),
             is_collated: metadata.get("__COLLATIONS").is_some(),
         })
     };
@@ -109,6 +116,17 @@ fn fields(json: &Json) -> Result<Vec<SqlField>> {
 }
 
 impl SqlType {
+    /// Whether a field inside it holds values of several BSON types as one.
+    pub fn has_mixed_field(&self) -> bool {
+        match self {
+            Self::Array(item) | Self::Map(item) => item.has_mixed_field(),
+            Self::Struct(fields) => {
+                fields.iter().any(|it| it.is_mixed || it.data_type.has_mixed_field())
+            }
+            _ => false,
+        }
+    }
+
     fn of(json: &Json, text: Text) -> Result<Self> {
         let name = json.as_str().or(json["type"].as_str()).unwrap_or_default();
         Ok(match name {

@@ -9,7 +9,7 @@ use bson::RawDocument;
 
 use super::options::Options;
 use super::rows::Encoder;
-use super::types::{SqlField, SqlType, parse_schema};
+use super::types::{SqlField, SqlType, TYPE_KEY, parse_schema};
 use crate::Result;
 use crate::base::Report;
 use crate::base::error::refuse;
@@ -58,10 +58,12 @@ impl Write {
         let (settings, fields) = (options.settings()?, parse_schema(schema)?);
         let write = WriteOptions { overwrites, keeps_collection: true, ..settings.write_options() };
         let keys = write.key.split(',').filter_map(|path| field_at(&fields, path.trim()));
-        if let Some(SqlField { name, .. }) = keys.into_iter().find(|field| field.is_mixed) {
+        if let Some(SqlField { name, .. }) =
+            keys.into_iter().find(|key| key.is_mixed || key.data_type.has_mixed_field())
+        {
             return refuse(format!(
-                "the key {name} has several types or shapes in MongoDB, and this column holds them as one; read it with \
-                 the option mixedFields=json"
+                "the key {name} has other types or shapes in MongoDB than in this column; read it with the option \
+                 mixedFields=json and no schema, and keep its metadata {TYPE_KEY}"
             ));
         }
         let encoder =

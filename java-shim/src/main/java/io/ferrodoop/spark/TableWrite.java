@@ -81,7 +81,8 @@ final class TableWrite implements BatchWrite {
 
   @Override
   public void commit(WriterCommitMessage[] messages) {
-    List<RowWriter.Committed> tasks = Stream.of(messages).map(RowWriter.Committed.class::cast).toList();
+    List<RowWriter.Committed> tasks =
+        Stream.of(messages).map(RowWriter.Committed.class::cast).toList();
     boolean anyGenerated = tasks.stream().anyMatch(RowWriter.Committed::hasGeneratedIds);
     take(
         speculates() ? SparkTable.Step.COMMIT_AFTER_SPECULATION : SparkTable.Step.COMMIT,

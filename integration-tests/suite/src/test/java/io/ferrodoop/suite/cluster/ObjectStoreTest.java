@@ -11,6 +11,7 @@ import io.ferrodoop.suite.support.TcpProxy;
 import io.ferrodoop.suite.support.Traffic;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Files;
@@ -159,9 +160,25 @@ class ObjectStoreTest {
       assertThat(job.finish().status()).isEqualTo(137);
     }
     assertThat(objects()).containsKey("part-r-00000").doesNotContainKey("_SUCCESS");
-    cluster.job("flow-sum", LOCAL, "--verbose", sum, newLog, out).succeeds();
+    abortUploads();
+    cluster.job("flow-sum", LOCAL, sum, newLog, out).succeeds();
     assertThat(objects()).containsKey("_SUCCESS");
     assertSums(parts(objects()));
+  }
+
+  /** SeaweedFS lists uploads without their time, which fails S3A's warning about them. */
+  private void abortUploads() throws IOException {
+    Matcher uploads =
+        Pattern.compile("(?s)<Upload>.*?</Upload>").matcher(get("?uploads&prefix=" + name + "/"));
+    while (uploads.find()) {
+      String key = uploads.group().replaceAll("(?s).*<Key>(.*)</Key>.*", "$1");
+      String id = uploads.group().replaceAll("(?s).*<UploadId>(.*)</UploadId>.*", "$1");
+      HttpURLConnection request =
+          (HttpURLConnection)
+              store.resolve("/test/" + key + "?uploadId=" + id).toURL().openConnection();
+      request.setRequestMethod("DELETE");
+      assertThat(request.getResponseCode()).isEqualTo(204);
+    }
   }
 
   private static void assertSums(String text) {

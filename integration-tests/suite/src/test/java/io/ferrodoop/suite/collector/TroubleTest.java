@@ -155,18 +155,18 @@ class TroubleTest {
     failsAndLeavesNothing(job);
   }
 
-  /** No file may pass 45 MB, so the library and the spills fit, and their merge does not. */
+  /** No file may pass 60 MB, so the library and the spills fit, and their merge does not. */
   @Test
   void aFullDisk() throws Exception {
     Path words =
         Files.write(
             folder.resolve("words"),
-            IntStream.range(0, 3_750_000).mapToObj(Integer::toString).toList());
+            IntStream.range(0, 5_000_000).mapToObj(Integer::toString).toList());
     Run run =
         Run.withoutCluster(
             "bash",
             "-c",
-            "ulimit -f 45000 && HADOOP_CLASSPATH=$0 exec \"$@\"",
+            "ulimit -f 60000 && HADOOP_CLASSPATH=$0 exec \"$@\"",
             Run.JAR,
             "scripts/hadoop",
             "jar",

@@ -196,7 +196,8 @@ class SparkReadTest extends WithMongo {
           List.of(
               "_id = '" + id + "'",
               "_id >= '" + id + "'",
-              "n > 4998", "x = 4999.1",
+              "n > 4998",
+              "x = 4999.1",
               "name LIKE 'n4999%'",
               "name IN ('n4999', 'x')")) {
         Callable<?> query =

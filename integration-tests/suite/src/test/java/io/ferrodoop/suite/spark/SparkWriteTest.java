@@ -90,7 +90,15 @@ class SparkWriteTest extends WithMongo {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"1 | ObjectId('65a000000000000000000001')", "{k: 1} | {k: 'a'}", "{a: 1} | {a: 1, b: 2}", "{a: 1, b: 2} | {b: 2, a: 1}"})
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "1 | ObjectId('65a000000000000000000001')",
+        "{k: 1} | {k: 'a'}",
+        "{k: 1} | {k: '2'}",
+        "{a: 1} | {a: 1, b: 2}",
+        "{a: 1, b: 2} | {b: 2, a: 1}"
+      })
   void idsOfSeveralTypesOrShapesAreWrittenOnlyFromJson(String one, String other) throws Exception {
     String uri = insert("c", "{_id: " + one + "}", "{_id: " + other + "}");
     spark.view("t", uri, null);
@@ -99,6 +107,29 @@ class SparkWriteTest extends WithMongo {
     spark.view("t", uri, null, "mixedFields", "json");
     spark.write("SELECT * FROM t", "append", mongo.uri("copy"));
     assertThat(found("copy")).containsExactlyInAnyOrderElementsOf(found("c"));
+  }
+
+  @Test
+  void aKeyThatAGivenSchemaConvertsIsRefused() throws Exception {
+    String uri = insert("c", "{_id: 1, total: 5}");
+    spark.view("t", uri, "_id string, total int");
+    assertThatThrownBy(() -> spark.write("SELECT * FROM t", "append", uri))
+        .hasMessageContaining("the key _id");
+    spark.view("t", uri, "_id int, TOTAL int");
+    spark.write("SELECT * FROM t WHERE total = 5", "append", mongo.uri("copy"));
+    assertThat(found("copy")).isEqualTo(found("c"));
+  }
+
+  @Test
+  void jsonThatHasLostItsMetadataIsNotStoredAsText() throws Exception {
+    String[] documents = {"{_id: 1, v: {a: 1}}", "{_id: 2, v: 'plain'}"};
+    String uri = insert("c", documents);
+    spark.view("t", uri, null);
+    assertThatThrownBy(
+            () -> spark.write("SELECT _id, first(v) v FROM t GROUP BY _id", "append", uri))
+        .hasMessageContainingAll("column v: ", "ferrodoop.type");
+    spark.write("SELECT 2 _id, 'plain' v", "append", uri);
+    assertThat(found("c")).isEqualTo(parse(documents));
   }
 
   /** Complaint 9. */
@@ -185,7 +216,7 @@ class SparkWriteTest extends WithMongo {
       session.write(troubled("halt"), "append", mongo.uri("halted"));
       assertEachOnce("halted");
       insert("slow", "{n: -1}");
- session.write(troubled("slow"), "overwrite", mongo.uri("slow"));
+      session.write(troubled("slow"), "overwrite", mongo.uri("slow"));
       assertEachOnce("slow");
       session.view("t", mongo.uri("slow"), null, "partitioner.options.partition.size", "1");
       assertThat(session.sql("SELECT count(DISTINCT n) c FROM t"))
