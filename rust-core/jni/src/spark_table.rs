@@ -19,8 +19,10 @@ natives! { "io.ferrodoop.internal.SparkTable":
     fn pins(options: JString[]) -> JString[];
     fn name(options: JString[], writes: jboolean) -> JString;
     fn names(options: JString[], database: JString) -> JString[];
-    fn schema(options: JString[], writes: jboolean, given: JString, files: JObject) -> JString;
-    fn pushdown(scan: JObject) -> jlong[];
+    fn infer_schema(options: JString[], files: JObject, spark_version: JString) -> JString;
+    fn prepare_schema(options: JString[], given: JString, plan: JString, files: JObject) -> JString;
+    fn pushes_limit(scan: JObject) -> jboolean;
+    fn prunes_columns(scan: JObject) -> jboolean;
     fn filter(scan: JObject, predicates: JString[]) -> jbyte[];
     fn describe(scan: JObject) -> JString;
     fn splits(scan: JObject) -> jbyte[];
@@ -98,27 +100,39 @@ fn names<'local>(
     new_strings(env, &names)
 }
 
-fn schema<'local>(
+fn infer_schema<'local>(
     env: &mut Env<'local>,
     _: JClass,
     options: Strings,
-    writes: jboolean,
-    given: JString,
     files: JObject,
+    spark_version: JString,
 ) -> Result<JString<'local>> {
     let (options, files) =
-        (options_of(&strings(env, &options)?, writes)?, inputs::splits(env, &files)?);
-    let schema = match given.is_null() {
-        true => spark::infer_schema(&options, files)?,
-        false => spark::prepare_schema(&options, &given.try_to_string(env)?, files)?,
-    };
+        (options_of(&strings(env, &options)?, false)?, inputs::splits(env, &files)?);
+    let schema = spark::infer_schema(&options, files, &spark_version.try_to_string(env)?)?;
     Ok(JString::from_str(env, schema)?)
 }
 
-/// Whether a limit is pushed down, and whether columns are pruned.
-fn pushdown<'local>(env: &mut Env<'local>, _: JClass, scan: JObject) -> Result<JLongArray<'local>> {
-    let scan = scan_of(env, &scan)?;
-    convert::new_longs(env, &[scan.pushes_down()?.into(), scan.prunes_columns()?.into()])
+fn prepare_schema<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    options: Strings,
+    given: JString,
+    plan: JString,
+    files: JObject,
+) -> Result<JString<'local>> {
+    let plan = (!plan.is_null()).then(|| plan.try_to_string(env)).transpose()?;
+    let options = options_of(&strings(env, &options)?, plan.is_some())?;
+    let (given, files) = (given.try_to_string(env)?, inputs::splits(env, &files)?);
+    Ok(JString::from_str(env, spark::prepare_schema(&options, &given, plan.as_deref(), files)?)?)
+}
+
+fn pushes_limit(env: &mut Env, _: JClass, scan: JObject) -> Result<jboolean> {
+    Ok(scan_of(env, &scan)?.pushes_down()?)
+}
+
+fn prunes_columns(env: &mut Env, _: JClass, scan: JObject) -> Result<jboolean> {
+    Ok(scan_of(env, &scan)?.prunes_columns()?)
 }
 
 fn filter<'local>(

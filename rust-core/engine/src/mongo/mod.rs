@@ -29,4 +29,4 @@ pub use split::Split;
 pub(crate) use write::CollectionWriter;
 pub(crate) use write::ids::of_record as id_of_record;
 pub(crate) use write::indexes::Indexes;
-pub(crate) use write::target::Mode;
+pub(crate) use write::target::{Caller, Mode};

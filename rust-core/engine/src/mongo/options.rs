@@ -11,7 +11,7 @@ use super::client::uri::{Uri, Uris};
 use super::plan::record_id::SplitBy;
 use super::query::{Filter, Query, Stages};
 use super::write::indexes::Indexes;
-use super::write::target::{Mode, Target};
+use super::write::target::{Caller, Mode, Target};
 use crate::base::Parsed;
 use crate::base::error::refuse;
 use crate::io::Selection;
@@ -133,6 +133,7 @@ impl ReadOptions {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct WriteOptions {
+    pub(crate) caller: Caller,
     pub(crate) mode: Mode,
     /// The paths of the key's fields, with commas between them.
     pub(crate) key: String,
@@ -154,8 +155,7 @@ pub struct WriteOptions {
 
 impl WriteOptions {
     pub fn target(&self, endpoints: &Endpoints) -> Result<Target> {
-        let target = Target::new(endpoints.output()?, self.mode, &self.key, self.retry_time)?;
-        Ok(target.with_nested(self.nested.clone()))
+        Target::new(endpoints.output()?, self)
     }
 
     /// Takes the paths of the columns.

@@ -2,8 +2,12 @@
 
 use serde_json::{Value as Json, json};
 
+use super::lineage::trace_types;
 use super::options::{Direction, MixedFields, Options};
-use super::types::{MIXED, NAME_KEY, TYPE_KEY, UNKNOWN, parse_json, parse_schema};
+use super::types::{
+    MIXED, NAME_KEY, TYPE_KEY, UNKNOWN, fields_of, innermost, parse_json, parse_schema,
+};
+use crate::base::error::refuse;
 use crate::base::{OnBadRecord, Report};
 use crate::columnar::{Inference, distinct_names};
 use crate::formats::Depth;
@@ -134,7 +138,10 @@ fn schema_of(seen: &Inference, mixed: MixedFields) -> Json {
 }
 
 /// The columns that a Parquet export would have. `files` is empty for collections.
-pub fn infer_schema(options: &Options, files: Splits) -> Result<String> {
+pub fn infer_schema(options: &Options, files: Splits, spark_version: &str) -> Result<String> {
+    if options.mixed_fields()? == MixedFields::Variant && spark_version.starts_with("3.") {
+        return refuse("mixedFields=variant needs Spark 4; use mixedFields=json");
+    }
     let seen = survey(&options.settings()?, files, Depth::Sample, options.parsed("sampleSize")?)?;
     let mut schema = schema_of(&seen, options.mixed_fields()?);
     if let Some(fields) = schema["fields"].as_array_mut() {
@@ -147,23 +154,8 @@ pub fn infer_schema(options: &Options, files: Splits) -> Result<String> {
     Ok(schema.to_string())
 }
 
-/// The type inside any arrays and maps, which may all hold null from here on.
-fn innermost(data_type: &mut Json) -> &mut Json {
-    let (inner, nullable) = match data_type["type"].as_str() {
-        Some("array") => ("elementType", "containsNull"),
-        Some("map") => ("valueType", "valueContainsNull"),
-        _ => return data_type,
-    };
-    data_type[nullable] = true.into();
-    innermost(&mut data_type[inner])
-}
-
 fn stored_name(field: &Json) -> &str {
     field["metadata"][NAME_KEY].as_str().or(field["name"].as_str()).unwrap_or_default()
-}
-
-fn fields_of(struct_type: &mut Json) -> &mut [Json] {
-    struct_type.get_mut("fields").and_then(Json::as_array_mut).map_or(&mut [], |fields| fields)
 }
 
 /// The hint for a column of strings that has none, from the field that was `found` in the documents.
@@ -209,11 +201,22 @@ fn complete(given: &mut Json, found: &mut Json, direction: Direction) -> bool {
     lacks_hint
 }
 
-/// A schema that the user has given, or that a write has. A glance at the documents shows which of its
-/// strings are ObjectIds or UUIDs there, so that a write stores them as such.
-pub fn prepare_schema(options: &Options, given: &str, files: Splits) -> Result<String> {
+/// A schema that the user has given, or that a write has with its `plan`. Where the plan does not say
+/// which strings are ObjectIds or UUIDs, a glance at the documents does.
+pub fn prepare_schema(
+    options: &Options,
+    given: &str,
+    plan: Option<&str>,
+    files: Splits,
+) -> Result<String> {
     parse_schema(given)?;
     let mut schema = parse_json(given)?;
+    plan.map_or(Ok(()), |plan| trace_types(&mut schema, plan))?;
+    if let (Some(name), Some(fields)) = (options.corrupt_column()?, schema["fields"].as_array_mut())
+        && !fields.iter().any(|field| field["name"] == name)
+    {
+        fields.push(field(name, "string".into(), json!({})));
+    }
     let direction = options.direction;
     if complete(&mut schema, &mut Json::Null, direction) || direction == Direction::Read {
         let glance = || {

@@ -3,6 +3,7 @@
 mod columns;
 mod filter;
 mod inference;
+mod lineage;
 mod options;
 mod rows;
 mod scan;

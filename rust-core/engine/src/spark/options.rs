@@ -130,6 +130,9 @@ impl Options {
                     let known = OF_BOTH.iter().chain(own).map(|(name, _)| *name);
                     let advice = match key {
                         "schemahints" => "; give the schema with .schema()".into(),
+                        _ if key == "comment" || key.starts_with("partitioner.") => {
+                            "; leave it out".into()
+                        }
                         _ => did_you_mean(key, known),
                     };
                     return refuse(format!("the option {typed} is not supported{advice}"));
@@ -302,6 +305,8 @@ impl Options {
                 let stages = self.get("aggregation.pipeline").map(str::trim);
                 let stages = stages
                     .map(|it| if it.starts_with('{') { format!("[{it}]") } else { it.into() });
+                let parsed = stages.as_deref().map(str::parse::<mongo::Stages>).transpose();
+                parsed.map_err(|why| why.at("aggregation.pipeline"))?;
                 pairs.extend(stages.map(|stages| ("ferrodoop.mongo.pipeline", stages)));
             }
             Direction::Write if is_of_files => {

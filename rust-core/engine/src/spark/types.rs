@@ -73,6 +73,21 @@ pub fn parse_json(text: &str) -> Result<Json> {
         .map_err(|why| Error::Usage(format!("the schema is not usable: {why}")))
 }
 
+/// The type inside any arrays and maps, which may all hold null from here on.
+pub fn innermost(data_type: &mut Json) -> &mut Json {
+    let (inner, nullable) = match data_type["type"].as_str() {
+        Some("array") => ("elementType", "containsNull"),
+        Some("map") => ("valueType", "valueContainsNull"),
+        _ => return data_type,
+    };
+    data_type[nullable] = true.into();
+    innermost(&mut data_type[inner])
+}
+
+pub fn fields_of(struct_type: &mut Json) -> &mut [Json] {
+    struct_type.get_mut("fields").and_then(Json::as_array_mut).map_or(&mut [], |fields| fields)
+}
+
 /// The fields of a `StructType`.
 pub fn parse_schema(text: &str) -> Result<Vec<SqlField>> {
     fields(&parse_json(text)?)

@@ -16,7 +16,7 @@ use crate::base::error::refuse;
 use crate::base::framing::unframe;
 use crate::exec::Writer;
 use crate::io::{Destination, Output, TaskId};
-use crate::mongo::{CollectionWriter, Endpoints, WriteOptions};
+use crate::mongo::{Caller, CollectionWriter, Endpoints, WriteOptions};
 
 /// How many attempts at a task are looked for beyond the last that is known, or in another attempt at its stage.
 const UNKNOWN_ATTEMPTS: u32 = 4;
@@ -56,7 +56,12 @@ impl Write {
         overwrites: bool,
     ) -> Result<Self> {
         let (settings, fields) = (options.settings()?, parse_schema(schema)?);
-        let write = WriteOptions { overwrites, keeps_collection: true, ..settings.write_options() };
+        let write = WriteOptions {
+            caller: Caller::Spark,
+            overwrites,
+            keeps_collection: true,
+            ..settings.write_options()
+        };
         let keys = write.key.split(',').filter_map(|path| field_at(&fields, path.trim()));
         if let Some(SqlField { name, .. }) =
             keys.into_iter().find(|key| key.is_mixed || key.data_type.has_mixed_field())

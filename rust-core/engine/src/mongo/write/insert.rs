@@ -117,12 +117,14 @@ impl Sender {
                 duplicates.retain(|refusal| conflicts.contains(&refusal.index));
                 outcome.refused.extend(duplicates.into_iter().map(
                     |WriteError { index, reason, .. }| {
-                        let advice = if reason.contains("index: _id_ ") {
-                            "; --mode replace would replace the one that is there"
-                        } else {
-                            ""
-                        };
-                        (index, reason + advice)
+                        let option = self.target.caller.replace_option();
+                        match reason.contains("index: _id_ ") {
+                            true => (
+                                index,
+                                format!("{reason}; {option} would replace the one that is there"),
+                            ),
+                            false => (index, reason),
+                        }
                     },
                 ));
             }

@@ -60,10 +60,11 @@ pub async fn find(
         return Ok(found.then_some(indexes));
     }
     Err(Error::Data(format!(
-        "{} has no unique index on {}, so two tasks could add one key twice; check --key, or make the \
+        "{} has no unique index on {}, so two tasks could add one key twice; check {}, or make the \
          index with createIndex({}, {{\"unique\": true}})",
         target.uri,
         target.key.join(", "),
+        target.caller.key_option(),
         json::show(RawBsonRef::Document(&pattern(target)?), Form::Relaxed)
     )))
 }
@@ -89,10 +90,12 @@ pub async fn ensure(
             let (name, concern) = (&target.uri.collection[..], target.concern.clone());
             let create =
                 rawdoc! { "createIndexes": name, "indexes": [index], "writeConcern": concern };
-            connection
-                .command(create)
-                .await
-                .map_err(|error| error.at("cannot make a unique index on --key"))?;
+            connection.command(create).await.map_err(|error| {
+                error.at(format_args!(
+                    "cannot make a unique index on {}",
+                    target.caller.key_option()
+                ))
+            })?;
             unique_indexes(target, connection).await?
         }
     };

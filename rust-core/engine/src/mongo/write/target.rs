@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::key_index;
 use crate::base::error::refuse;
+use crate::mongo::WriteOptions;
 use crate::mongo::client::connection::{Connection, Timeouts, runtime};
 use crate::mongo::client::retry::{AT_SUBMISSION, Retry};
 use crate::mongo::client::uri::Uri;
@@ -24,6 +25,29 @@ pub enum Mode {
     Update,
 }
 
+/// The interface that asks for a write. Advice in an error names its options.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum Caller {
+    Job,
+    Spark,
+}
+
+impl Caller {
+    pub(super) fn key_option(self) -> &'static str {
+        match self {
+            Self::Job => "--key",
+            Self::Spark => "idFieldList",
+        }
+    }
+
+    pub(super) fn replace_option(self) -> &'static str {
+        match self {
+            Self::Job => "--mode replace",
+            Self::Spark => "operationType=replace",
+        }
+    }
+}
+
 /// A collection, with the mode, the key and the write concern for it.
 #[derive(Clone)]
 pub struct Target {
@@ -35,13 +59,14 @@ pub struct Target {
     /// The read concern that sees only what is as safe as the write concern asks.
     pub(super) level: &'static str,
     pub(super) retry_time: Duration,
-    /// See [`WriteOptions::nested`](crate::mongo::WriteOptions).
+    /// See [`WriteOptions::nested`].
     pub(super) nested: BTreeSet<String>,
+    pub(super) caller: Caller,
 }
 
 impl Target {
-    /// `key` is a list of paths, with commas between them.
-    pub(crate) fn new(uri: Uri, mode: Mode, key: &str, retry_time: Duration) -> Result<Self> {
+    pub(crate) fn new(uri: Uri, options: &WriteOptions) -> Result<Self> {
+        let &WriteOptions { mode, ref key, retry_time, caller, .. } = options;
         let mut concern = uri.connection.write_concern.clone().unwrap_or_default();
         let level = match concern.w.get_or_insert(Acknowledgment::Majority) {
             Acknowledgment::Nodes(0) => {
@@ -56,7 +81,7 @@ impl Target {
                 .all(|name| !name.is_empty() && !name.starts_with('$') && !name.contains('\0'))
         };
         if let Some(path) = key.iter().find(|path| !is_path(path)) {
-            return refuse(format!("--key: {path:?} is no path of a field"));
+            return refuse(format!("{}: {path:?} is no path of a field", caller.key_option()));
         }
         let target = Self {
             mode,
@@ -64,17 +89,14 @@ impl Target {
             concern: bson::serialize_to_raw_document_buf(&concern)?,
             level,
             retry_time,
-            nested: BTreeSet::new(),
+            nested: options.nested.clone(),
+            caller,
             uri,
         };
         if target.mode == Mode::Insert && !target.is_by_id() {
             return refuse("--key needs --mode replace or --mode update");
         }
         Ok(target)
-    }
-
-    pub(crate) fn with_nested(self, nested: BTreeSet<String>) -> Self {
-        Self { nested, ..self }
     }
 
     pub(crate) fn is_by_id(&self) -> bool {

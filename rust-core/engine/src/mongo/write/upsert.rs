@@ -227,9 +227,10 @@ impl Sender {
         }
         twin.map_or(Ok(()), |twin| {
             Err(Error::Data(format!(
-                "{} has _id {} on two shards; delete one of the documents, or add the shard key to --key",
+                "{} has _id {} on two shards; delete one of the documents, or add the shard key to {}",
                 self.target.uri,
-                shown_id(&twin)
+                shown_id(&twin),
+                self.target.caller.key_option()
             )))
         })
     }

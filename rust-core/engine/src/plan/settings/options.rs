@@ -10,7 +10,7 @@ use crate::formats::{
     ColumnOptions, Consumer, Dialect, Encoding, OnMisfit, TableOptions, TextOptions,
 };
 use crate::io::{Codec, Selection, ending_of_codec};
-use crate::mongo::{ReadOptions, WriteOptions};
+use crate::mongo::{Caller, ReadOptions, WriteOptions};
 use crate::plan::{FileFormat, SinkPlan, Splitting};
 use crate::types::{Field, Schema};
 use crate::{Error, Result};
@@ -80,6 +80,7 @@ impl Settings {
 
     pub fn write_options(&self) -> WriteOptions {
         WriteOptions {
+            caller: Caller::Job,
             mode: self.mode,
             key: self.key.clone().unwrap_or_else(|| "_id".into()),
             retry_time: self.retry_time(),

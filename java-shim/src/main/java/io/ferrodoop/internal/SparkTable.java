@@ -78,12 +78,17 @@ public final class SparkTable {
   /** A database's collections, or the databases if that is null. */
   public static native String[] names(String[] options, String database) throws IOException;
 
-  /** Completes the given schema, or infers one if that is null. The files are {@link Inputs}. */
-  public static native String schema(String[] options, boolean writes, String given, Object files)
+  /** The files are {@link Inputs}. */
+  public static native String inferSchema(String[] options, Object files, String sparkVersion)
       throws IOException;
 
-  /** Two flags: whether a limit is pushed down, and whether columns are pruned. */
-  public static native long[] pushdown(Object scan) throws IOException;
+  /** Completes a schema. A write has the plan of its query, and a read has null. */
+  public static native String prepareSchema(
+      String[] options, String given, String plan, Object files) throws IOException;
+
+  public static native boolean pushesLimit(Object scan) throws IOException;
+
+  public static native boolean prunesColumns(Object scan) throws IOException;
 
   /** The server's filter for these predicates, each in JSON. */
   public static native byte[] filter(Object scan, String[] predicates) throws IOException;

@@ -27,7 +27,7 @@ public final class FerrodoopSource implements TableProvider, DataSourceRegister 
 
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
-    inferred = TableOptions.ofSession().with(options).schema(null, false);
+    inferred = TableOptions.ofSession().with(options).readSchema(null);
     return inferred;
   }
 

@@ -88,7 +88,7 @@ public final class MongoCatalog implements TableCatalog, SupportsNamespaces {
     }
     TableOptions own =
         options().with(Map.of("database", table.namespace()[0], "table", table.name()));
-    return new MongoTable(own, own.schema(null, false), false);
+    return new MongoTable(own, own.readSchema(null), false);
   }
 
   private static UnsupportedOperationException refusal() {

@@ -10,6 +10,7 @@ import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
@@ -29,9 +30,10 @@ final class MongoTable implements SupportsRead, SupportsWrite {
   /** Spark does not say whether it will read or write. A read reports its own faults later. */
   private StructType completed(StructType given) {
     try {
-      return options.schema(given, false);
+      return options.readSchema(given);
     } catch (IllegalArgumentException | UncheckedIOException e) {
-      return TableOptions.ofProviders().schema(given, true);
+      return (StructType)
+          DataType.fromJson(TableOptions.ofProviders().writeSchema(given, PlanJson.NONE));
     }
   }
 

@@ -2,7 +2,6 @@ package io.ferrodoop.spark;
 
 import io.ferrodoop.internal.Inputs;
 import io.ferrodoop.internal.SparkTable;
-import io.ferrodoop.internal.UsageException;
 import io.ferrodoop.internal.mapreduce.FileSplits;
 import io.ferrodoop.internal.mapreduce.Splits;
 import java.io.IOException;
@@ -115,21 +114,33 @@ final class TableOptions {
     return FileSplits.of(job, null, SparkSession.active().sparkContext().defaultParallelism());
   }
 
+  private Inputs files() throws IOException {
+    Configuration conf = readsFiles() ? hadoopConf() : new Configuration(false);
+    List<Inputs.Chunk> chunks = new ArrayList<>();
+    for (InputSplit split : fileSplits(conf)) {
+      chunks.addAll(Splits.chunks(split));
+    }
+    return new Inputs(conf, chunks);
+  }
+
   /** Completes the given schema, or infers one if that is null. */
-  StructType schema(StructType given, boolean writes) {
+  StructType readSchema(StructType given) {
     return Calls.get(() -> {
-      Configuration conf = hadoopConf();
-      List<Inputs.Chunk> chunks = new ArrayList<>();
-      for (InputSplit split : writes ? List.<InputSplit>of() : fileSplits(conf)) {
-        chunks.addAll(Splits.chunks(split));
+      try (Inputs files = files()) {
+        return (StructType)
+            DataType.fromJson(
+                given == null
+                    ? SparkTable.inferSchema(pairs(), files, SparkSession.active().version())
+                    : SparkTable.prepareSchema(pairs(), given.json(), null, files));
       }
-      try (Inputs files = new Inputs(conf, chunks)) {
-        String json =
-            SparkTable.schema(pairs(), writes, given == null ? null : given.json(), files);
-        if (json.contains("ype\":\"variant\"") && SparkSession.active().version().startsWith("3")) {
-          throw new UsageException("mixedFields=variant needs Spark 4; use mixedFields=json");
-        }
-        return (StructType) DataType.fromJson(json);
+    });
+  }
+
+  /** The schema as JSON, with the BSON type of each column of strings. */
+  String writeSchema(StructType given, String plan) {
+    return Calls.get(() -> {
+      try (Inputs none = new Inputs(new Configuration(false), List.of())) {
+        return SparkTable.prepareSchema(pairs(), given.json(), plan, none);
       }
     });
   }

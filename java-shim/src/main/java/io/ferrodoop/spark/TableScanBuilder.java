@@ -23,7 +23,6 @@ final class TableScanBuilder
   private final TableOptions options;
   private final StructType table;
   private final boolean isDeclared;
-  private final long[] pushdown;
   private StructType wanted;
   private byte[] filter = new byte[0];
   private int limit = -1;
@@ -33,7 +32,6 @@ final class TableScanBuilder
     this.table = table;
     this.isDeclared = isDeclared;
     wanted = table;
-    pushdown = Calls.get(() -> SparkTable.pushdown(scan()));
   }
 
   private SparkTable.Scan scan() {
@@ -70,13 +68,13 @@ final class TableScanBuilder
 
   @Override
   public boolean pushLimit(int rows) {
-    limit = pushdown[0] == 1 ? rows : -1;
+    limit = Calls.get(() -> SparkTable.pushesLimit(scan())) ? rows : -1;
     return limit >= 0;
   }
 
   @Override
   public void pruneColumns(StructType required) {
-    wanted = pushdown[1] == 1 ? required : table;
+    wanted = Calls.get(() -> SparkTable.prunesColumns(scan())) ? required : table;
   }
 
   @Override

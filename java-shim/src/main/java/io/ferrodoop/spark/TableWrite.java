@@ -48,7 +48,7 @@ final class TableWrite implements BatchWrite {
 
     @Override
     public BatchWrite toBatch() {
-      String hinted = options.schema(schema, true).json();
+      String hinted = options.writeSchema(schema, PlanJson.ofCurrentWrite());
       String run = UUID.randomUUID().toString();
       long now = Instant.now().getEpochSecond();
       return new TableWrite(

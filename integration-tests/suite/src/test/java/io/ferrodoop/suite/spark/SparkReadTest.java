@@ -124,7 +124,7 @@ class SparkReadTest extends WithMongo {
   void aValueThatDoesNotFitFailsWithItsIdAndFieldUnlessAModeIsChosen(String type, String value)
       throws Exception {
     String uri = insert("c", "{_id: 1}", "{_id: 2, v: " + value + "}");
-    String schema = "_id int, v " + type + ", bad string";
+    String schema = "_id int, v " + type;
     spark.view("t", uri, schema);
     assertThatThrownBy(() -> spark.sql("SELECT * FROM t"))
         .hasMessageContaining(".c, _id 2: field v: ");

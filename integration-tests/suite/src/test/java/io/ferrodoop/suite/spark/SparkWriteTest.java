@@ -2,6 +2,7 @@ package io.ferrodoop.suite.spark;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -16,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -125,11 +127,74 @@ class SparkWriteTest extends WithMongo {
     String[] documents = {"{_id: 1, v: {a: 1}}", "{_id: 2, v: 'plain'}"};
     String uri = insert("c", documents);
     spark.view("t", uri, null);
-    assertThatThrownBy(
-            () -> spark.write("SELECT _id, first(v) v FROM t GROUP BY _id", "append", uri))
+    assertThatThrownBy(() -> spark.write("SELECT _id, concat(v, '') v FROM t", "append", uri))
         .hasMessageContainingAll("column v: ", "ferrodoop.type");
     spark.write("SELECT 2 _id, 'plain' v", "append", uri);
     assertThat(found("c")).isEqualTo(parse(documents));
+  }
+
+  /** Each query gives the column v, which {@code ID} stands for in the expected value. */
+  private static final Map<String, String> MOVES =
+      Map.ofEntries(
+          entry("SELECT first(o) v FROM t", "ID"),
+          entry("SELECT max_by(o, s) v FROM t", "ID"),
+          entry("SELECT coalesce(o, 'none') v FROM t WHERE _id = 1", "ID"),
+          entry("SELECT nvl(nullif(o, 'x'), o) v FROM t WHERE _id = 1", "ID"),
+          entry("SELECT CASE WHEN s = '123' THEN o END v FROM t WHERE _id = 1", "ID"),
+          entry("SELECT collect_list(o) v FROM t", "[ID]"),
+          entry("SELECT named_struct('a', max(o), 'b', max(h)) v FROM t", "{a: ID, b: 'HEX'}"),
+          entry("SELECT explode(l.k) v FROM t", "ID"),
+          entry("SELECT k v FROM t LATERAL VIEW inline(l) x AS k", "ID"),
+          entry("SELECT max(o) OVER (ORDER BY _id) v FROM t WHERE _id = 1", "ID"),
+          entry("SELECT o v FROM t WHERE _id = 1 GROUP BY ROLLUP(o) HAVING grouping(o) = 0", "ID"),
+          entry("SELECT (SELECT max(o) FROM t) v", "ID"),
+          entry("WITH w AS (SELECT max(o) m FROM t) SELECT b.m v FROM w a CROSS JOIN w b", "ID"),
+          entry("SELECT NULL v WHERE false UNION ALL SELECT max(o) FROM t", "ID"),
+          entry("SELECT first(j) v FROM t WHERE _id = 1", "{a: 1}"),
+          entry("SELECT CAST(o AS string) v FROM t WHERE _id = 1", "'HEX'"),
+          entry("SELECT coalesce(h, s) v FROM t WHERE _id = 1", "'HEX'"));
+
+  private static final String HEX = "65a000000000000000000001";
+
+  private static String spelled(String json) {
+    return json.replace("ID", "ObjectId('HEX')").replace("HEX", HEX);
+  }
+
+  private void viewOfEveryString(Session session) throws IOException {
+    String first = spelled("{_id: 1, o: ID, h: 'HEX', s: '123', j: {a: 1}, l: [{k: ID}]}");
+    session.view("t", insert("c", first, "{_id: 2, j: 5}"), null);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aValueThatSparkOnlyMovesKeepsItsType(Spark release) throws Exception {
+    Session session = Session.of(release);
+    viewOfEveryString(session);
+    for (var move : MOVES.entrySet()) {
+      session.write(move.getKey(), "append", mongo.uri("copy"));
+      assertThat(found("copy"))
+          .as(move.getKey())
+          .extracting(it -> it.get("v"))
+          .containsExactly(Document.parse(spelled("{v: " + move.getValue() + "}")).get("v"));
+      mongo.database().getCollection("copy").drop();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "SELECT j v FROM t UNION ALL SELECT s FROM t | json and string",
+        "SELECT s v FROM t UNION ALL SELECT j FROM t | json and string",
+        "SELECT v FROM (SELECT j w FROM t UNION SELECT '123') x(v) | json and string",
+        "SELECT struct(o) v FROM t UNION ALL SELECT struct(h o) FROM t | objectid and string",
+        "SELECT coalesce(o, j) v FROM t | json and objectid"
+      })
+  void stringsOfTwoTypesInOneColumnAreRefused(String query, String types) throws Exception {
+    viewOfEveryString(spark);
+    assertThatThrownBy(() -> spark.write(query, "append", mongo.uri("copy")))
+        .hasMessageContainingAll("column v", "values of the types " + types);
+    assertThat(found("copy")).isEmpty();
   }
 
   /** Complaint 9. */
@@ -155,7 +220,7 @@ class SparkWriteTest extends WithMongo {
     spark.write("SELECT 1 _id, 'a' k", "append", uri, "operationType", "insert");
     assertThatThrownBy(
             () -> spark.write("SELECT 1 _id, 'z' k", "append", uri, "operationType", "insert"))
-        .hasMessageContaining("E11000");
+        .hasMessageContainingAll("E11000", "operationType=replace");
     command("{createIndexes: 'c', indexes: [{key: {k: 1}, name: 'k', unique: true}]}");
     spark.write("SELECT 'a' k, 9 v", "append", uri, "idFieldList", "k");
     assertThat(found("c")).hasSize(2).contains(Document.parse("{_id: 1, k: 'a', v: 9}"));
