@@ -15,6 +15,7 @@
   </licenses>
 
   <modules>
+    <module>java-shim/iceberg</module>
     <module>java-shim</module>
     <module>integration-tests/cluster</module>
     <module>integration-tests/kms</module>
@@ -36,6 +37,7 @@
     <!-- The oldest Hadoop that the jar supports, and the one that the cluster runs. -->
     <hadoop.api.version>3.3.6</hadoop.api.version>
     <hadoop.run.version>3.5.0</hadoop.run.version>
+    <iceberg.version>1.12.0</iceberg.version>
   </properties>
 
   <dependencyManagement>

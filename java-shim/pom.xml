@@ -53,6 +53,11 @@
         <targetPath>io/ferrodoop/internal</targetPath>
       </resource>
       <resource>
+        <!-- One file, which hadoop jar unpacks at once and leaves off the class path. -->
+        <directory>iceberg/target/bundle</directory>
+        <targetPath>io/ferrodoop/jobs</targetPath>
+      </resource>
+      <resource>
         <directory>..</directory>
         <includes>
           <include>LICENSE</include>
@@ -105,6 +110,7 @@
                   <message>The jar has no Rust library yet. Run scripts/build first.</message>
                   <files>
                     <file>${project.parent.basedir}/target/native</file>
+                    <file>${project.basedir}/iceberg/target/bundle</file>
                   </files>
                 </requireFilesExist>
               </rules>

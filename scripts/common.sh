@@ -95,6 +95,14 @@ pyspark_home() {
   echo "$prefix/pyspark"
 }
 
+# Prints the folder that has pyiceberg, which PyPI has only as source for this Python.
+pyiceberg_home() {
+  local version=0.12.0
+  local prefix=$cache/pyiceberg-$version
+  [[ -d $prefix/pyiceberg ]] || pip_install "$prefix" --no-binary pyiceberg "pyiceberg[pyarrow]==$version"
+  echo "$prefix"
+}
+
 # jdk_home RELEASE: prints the home of that JDK, which is JAVA_HOME or else conda-forge's.
 jdk_home() {
   local java

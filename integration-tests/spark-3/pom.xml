@@ -17,6 +17,17 @@
       <artifactId>spark-sql_2.12</artifactId>
       <version>3.5.10</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+      <version>${iceberg.version}</version>
+    </dependency>
+    <dependency>
+      <!-- For a JDBC catalog of Iceberg. -->
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.54.1.0</version>
+    </dependency>
   </dependencies>
 
   <build>

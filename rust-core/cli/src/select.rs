@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use ferrodoop_engine::formats::{companion, is_metadata};
+use ferrodoop_engine::formats::{ICEBERG_READERS, companion, is_metadata};
 use ferrodoop_engine::frontend::inspect::OutputColumns;
 use ferrodoop_engine::io::content_name;
 use ferrodoop_engine::io::folders::{self, FolderTypes};
@@ -35,6 +35,12 @@ pub struct Selection {
 
 /// Adds the files among a folder's entries, and those in its partition folders. Returns their depth.
 fn add_parts(store: &Store, entries: &[Entry], parts: &mut Vec<Entry>) -> Result<usize> {
+    let may_be_iceberg = |it: &&Entry| it.size.is_none() && it.name() == "metadata";
+    if let Some(metadata) = entries.iter().find(may_be_iceberg)
+        && store.list(&metadata.path)?.iter().any(|it| it.name().ends_with(".metadata.json"))
+    {
+        bail!("it is {ICEBERG_READERS}");
+    }
     let mut depth = 0;
     for inner in entries.iter().filter(|inner| is_shown(store, inner)) {
         match (inner.size, folders::column_of(inner.name())) {

@@ -33,6 +33,8 @@ pub mod plan;
 
 pub mod exec;
 
+pub mod sync;
+
 pub mod spark;
 
 pub mod frontend;

@@ -38,4 +38,5 @@ mod registry;
 mod reports;
 mod sorting;
 mod spark_table;
+mod table_sync;
 mod target_collection;

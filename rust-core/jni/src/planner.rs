@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use ferrodoop_engine::base::{OnBadRecord, framed};
-use ferrodoop_engine::frontend::command::{self, CommandLine};
+use ferrodoop_engine::frontend::command::{self, CommandLine, SyncOptions};
 use ferrodoop_engine::io::{self, FileBlock};
 use ferrodoop_engine::plan::{
     self, Capacity, FileFormat, Job, JobPlan, SinkPlan, SourcePlan, SplitLoad, Stage,
@@ -45,21 +45,33 @@ fn parse<'local>(env: &mut Env<'local>, _: JClass, arguments: Strings) -> Result
         CommandLine::Run(run) => run,
     };
     let pairs: Vec<_> = run.settings.0.into_iter().flat_map(<[String; 2]>::from).collect();
-    let fields: [JObject; 4] = [
+    let fields: [JObject; 5] = [
         new_strings(env, &pairs)?.into(),
         new_strings(env, &run.sources)?.into(),
         JString::from_str(env, run.out)?.into(),
         nullable(env, run.keep)?.into(),
+        match run.sync {
+            Some(SyncOptions { catalog, reload }) => {
+                let (class, catalog) =
+                    (jni_str!("io/ferrodoop/internal/CommandLine$Sync"), nullable(env, catalog)?);
+                env.new_object(
+                    class,
+                    jni_sig!((JString, jboolean)),
+                    &[JValue::Object(&catalog), JValue::Bool(reload)],
+                )?
+            }
+            None => JObject::null(),
+        },
     ];
     let (class, signature) = (
         jni_str!("io/ferrodoop/internal/CommandLine"),
-        jni_sig!((JString[], JString[], JString, JString, jboolean)),
+        jni_sig!((JString[], JString[], JString, JString, jboolean, io.ferrodoop.internal.CommandLine::Sync)),
     );
-    let [settings, sources, out, keep] = fields.each_ref().map(JValue::Object);
+    let [settings, sources, out, keep, sync] = fields.each_ref().map(JValue::Object);
     Ok(env.new_object(
         class,
         signature,
-        &[settings, sources, out, keep, JValue::Bool(run.is_dry_run)],
+        &[settings, sources, out, keep, JValue::Bool(run.is_dry_run), sync],
     )?)
 }
 

@@ -62,6 +62,7 @@ fn to_json<'local>(
         times: times(env, &command)?,
         stage: optional_stage(env, &plan)?,
         jobs: Vec::new(),
+        sync: string_in(env, &command, jni_str!("sync"))?,
     };
     for index in 0..jobs.len(env)? {
         run.jobs.push(env.with_local_frame(16, |env| {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ferrodoop_engine::base::{OnBadRecord, framed};
-use ferrodoop_engine::spark::{self, Attempt, Direction, Options, Scan, Write};
+use ferrodoop_engine::spark::{self, Attempt, Direction, Options, Scan, Stream, Write};
 use jni::objects::{JByteArray, JClass, JLongArray, JObject, JString};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, jni_sig, jni_str};
@@ -27,6 +27,11 @@ natives! { "io.ferrodoop.internal.SparkTable":
     fn describe(scan: JObject) -> JString;
     fn splits(scan: JObject) -> jbyte[];
     fn open_scan(scan: JObject, inputs: JObject) -> jlong;
+    fn first_offset(scan: JObject) -> JString;
+    fn cluster_time(scan: JObject) -> jlong;
+    fn next_offset(scan: JObject, start: JString, until: jlong) -> JString;
+    fn has_events(offset: JString) -> jboolean;
+    fn open_batch(scan: JObject, offset: JString) -> jlong;
     fn open_write(write: JObject, attempt: jlong[], host: JObject) -> jlong;
     fn take_step(write: JObject, step: jint, attempts: jlong[]) -> void;
 }
@@ -163,6 +168,40 @@ fn splits<'local>(env: &mut Env<'local>, _: JClass, scan: JObject) -> Result<JBy
 
 fn open_scan(env: &mut Env, _: JClass, scan: JObject, inputs: JObject) -> Result<jlong> {
     let (reader, on_bad_record) = scan_of(env, &scan)?.open(inputs::splits(env, &inputs)?)?;
+    Ok(register(reader, on_bad_record))
+}
+
+fn first_offset<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    scan: JObject,
+) -> Result<JString<'local>> {
+    let offset = scan_of(env, &scan)?.stream()?.first_offset()?;
+    Ok(JString::from_str(env, offset)?)
+}
+
+fn cluster_time(env: &mut Env, _: JClass, scan: JObject) -> Result<jlong> {
+    Ok(scan_of(env, &scan)?.stream()?.now()? as jlong)
+}
+
+fn next_offset<'local>(
+    env: &mut Env<'local>,
+    _: JClass,
+    scan: JObject,
+    start: JString,
+    until: jlong,
+) -> Result<JString<'local>> {
+    let until = (until != 0).then_some(until as u64);
+    let offset = scan_of(env, &scan)?.stream()?.next_offset(&start.try_to_string(env)?, until)?;
+    Ok(JString::from_str(env, offset)?)
+}
+
+fn has_events(env: &mut Env, _: JClass, offset: JString) -> Result<jboolean> {
+    Ok(Stream::has_events(&offset.try_to_string(env)?)?)
+}
+
+fn open_batch(env: &mut Env, _: JClass, scan: JObject, offset: JString) -> Result<jlong> {
+    let (reader, on_bad_record) = scan_of(env, &scan)?.open_batch(&offset.try_to_string(env)?)?;
     Ok(register(reader, on_bad_record))
 }
 

@@ -17,8 +17,8 @@ use crate::types::grammar::quote_name;
 use crate::types::{Field, Kind, Schema, Type, numeral};
 
 /// A nested document with more names than this is a map.
-const MOST_NAMES: usize = 200;
-const MOST_COLUMNS: usize = 1000;
+pub(super) const MOST_NAMES: usize = 200;
+pub(super) const MOST_COLUMNS: usize = 1000;
 
 /// The writer holds buffers for each column that is no list or struct.
 const MOST_LEAVES: usize = 2000;

@@ -1,6 +1,7 @@
 //! The columns of a table that several runs write, each from other records.
 
-use crate::types::{Field, Type};
+use super::inference::{MOST_COLUMNS, MOST_NAMES};
+use crate::types::{Field, Kind, Type};
 
 /// The table's columns with their types, and then the new ones that this run has found. A new column
 /// that has only had nulls waits for a run that knows its type.
@@ -47,5 +48,30 @@ fn filled_type(earlier: &Type, found: &Type) -> Type {
         (Type::Struct(earlier), Type::Struct(found)) => Type::Struct(filled(earlier, found)),
         (Type::List(earlier), Type::List(found)) => Type::List(filled_type(earlier, found).into()),
         _ => found.clone(),
+    }
+}
+
+/// As [`extended`], but an `int` may become a `long`, as Iceberg allows. The table gets no more columns
+/// than inference would give it.
+pub fn evolved(table: &[Field], found: &[Field]) -> Vec<Field> {
+    evolved_fields(&extended(table, found), found, MOST_COLUMNS.max(table.len()))
+}
+
+fn evolved_fields(table: &[Field], found: &[Field], most: usize) -> Vec<Field> {
+    let evolve = |own: &Field| match found.iter().find(|it| it.name == own.name) {
+        Some(new) => Field::typed(&own.name, widened(&own.data_type, &new.data_type)),
+        None => own.clone(),
+    };
+    table.iter().take(most).map(evolve).collect()
+}
+
+fn widened(own: &Type, found: &Type) -> Type {
+    match (own, found) {
+        (Type::Plain(Kind::Int), Type::Plain(Kind::Long)) => found.clone(),
+        (Type::Struct(own), Type::Struct(found)) => {
+            Type::Struct(evolved_fields(own, found, MOST_NAMES))
+        }
+        (Type::List(own), Type::List(found)) => Type::List(widened(own, found).into()),
+        _ => own.clone(),
     }
 }

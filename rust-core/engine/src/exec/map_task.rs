@@ -12,7 +12,7 @@ use super::reduce::Reduce;
 use super::survey::SurveyMap;
 use super::{Reader, Resources, TaskContext};
 use crate::base::Report;
-use crate::io::PartFile;
+use crate::io::{PartFile, Source};
 use crate::ops::sort::{ExternalSort, Limit, Partitioner, SortedRuns};
 use crate::plan::{FileFormat, Pipeline, Splits, Stage, Surveyor};
 use crate::{Error, Result};
@@ -81,7 +81,15 @@ impl MapTask {
             let file = PartFile::create(&*context.destination, &context.id.output, None)?;
             return Ok(Box::new(SurveyMap { source, surveyor, file }));
         }
-        let source = stage.source.open(split, &context.endpoints)?;
+        self.read(stage.source.open(split, &context.endpoints)?, context)
+    }
+
+    fn read(
+        self: &Arc<Self>,
+        source: Box<dyn Source>,
+        context: TaskContext,
+    ) -> Result<Box<dyn Reader>> {
+        let stage = &self.stage;
         let Some(shuffle) = &stage.shuffle else {
             let memory = self.resources.budget(stage) / self.resources.threads;
             let sink = stage.open_sink(context, memory)?;
@@ -91,6 +99,25 @@ impl MapTask {
         let buffer = buffers.idle.pop().unwrap_or_else(|| self.new_buffer(&shuffle.partitioner));
         buffers.lent += 1;
         Ok(Box::new(BufferMap { source, buffer: Some(buffer), task: self.clone() }))
+    }
+
+    /// Runs a whole stage of one part on this thread, with this source in the place of its own.
+    pub(crate) fn run(
+        self: &Arc<Self>,
+        source: Box<dyn Source>,
+        context: &TaskContext,
+        report: &mut Report,
+    ) -> Result<()> {
+        let mut drain = |mut step: Box<dyn Reader>| -> Result<()> {
+            while step.read(&mut Vec::new(), report)? {}
+            Ok(())
+        };
+        drain(self.read(source, context.clone())?)?;
+        if self.stage.shuffle.is_some() {
+            drain(self.sort())?;
+            drain(self.part(context.clone())?)?;
+        }
+        Ok(())
     }
 
     /// Sorts the buffers, and merges runs until few enough are left. It follows the last split.

@@ -29,7 +29,7 @@ impl Resources {
     }
 
     /// The bytes that all of the task's threads may hold for aggregating and sorting.
-    pub(super) fn budget(&self, stage: &Stage) -> usize {
+    pub(crate) fn budget(&self, stage: &Stage) -> usize {
         let spare = self.off_heap.saturating_sub(FOR_THE_JVM + self.threads * FOR_A_THREAD);
         stage.memory.unwrap_or(spare.clamp(USUAL_MEMORY, self.threads * MOST_FOR_A_THREAD))
     }

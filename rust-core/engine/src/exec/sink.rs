@@ -11,6 +11,7 @@ use crate::Result;
 use crate::base::error::refuse;
 use crate::base::framing::unframe;
 use crate::base::{OnBadRecord, Report};
+use crate::document::json::{self, Form};
 use crate::formats::{ColumnWriter, DumpWriter, JsonLinesWriter};
 use crate::io::{Codec, Destination, Output, PartFile, TaskId};
 use crate::mongo::{CollectionWriter, Endpoints};
@@ -18,6 +19,7 @@ use crate::ops::sort::merge::damaged;
 use crate::plan::{FileFormat, PartitionColumn, SinkPlan};
 
 /// What a sink needs besides its plan.
+#[derive(Clone)]
 pub struct TaskContext {
     pub id: TaskId,
     pub endpoints: Endpoints,
@@ -119,7 +121,13 @@ impl Sink {
         encode(spare)?;
         let mut rows = &spare[..];
         while let Some(row) = unframe(&mut rows) {
-            let (document, place) = (RawDocument::from_bytes(row)?, &"a row of the result");
+            let document = RawDocument::from_bytes(row)?;
+            let place = &std::fmt::from_fn(|out| match document.get("_id") {
+                Ok(Some(id)) => {
+                    write!(out, "a row of the result, _id {}", json::show(id, Form::Relaxed))
+                }
+                _ => out.write_str("a row of the result"),
+            });
             match &mut self.target {
                 Target::Partitions(partitions) => {
                     partitions.put(

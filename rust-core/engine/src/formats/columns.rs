@@ -4,18 +4,20 @@ use std::fmt::Display;
 
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, Fields};
 use bson::raw::CStr;
 use bson::{RawBsonRef, RawDocument, RawDocumentBuf};
 use serde::{Deserialize, Serialize};
 
 use super::csv::writer::CsvEncoder;
+use super::iceberg::{FieldIds, KEY, conform};
 use super::parquet::writer::{PageCodec, ParquetEncoder};
 use crate::base::error::refuse;
 use crate::base::{Miss, Report};
 use crate::columnar::{ColumnBuilder, OVERFLOW, Rest, RowState, distinct_names, table_schema};
 use crate::document::elements;
 use crate::document::json::{self, Form};
+use crate::document::order::{self, Collation};
 use crate::io::{Output, PartFile, output};
 use crate::types::{Field, Kind, Schema, Type};
 use crate::{Error, Result};
@@ -61,6 +63,8 @@ pub struct ColumnOptions {
     pub earlier: Schema,
     /// Files with those columns stay beside the new ones.
     pub extends_earlier: bool,
+    /// For the files of an Iceberg table, which also get its key.
+    pub field_ids: Option<FieldIds>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -81,6 +85,7 @@ impl ColumnOptions {
             in_folders: None,
             earlier: Schema::default(),
             extends_earlier: false,
+            field_ids: None,
         }
     }
 
@@ -103,7 +108,12 @@ impl ColumnOptions {
     pub fn overflows(&self) -> bool {
         self.on_misfit == Some(OnMisfit::Overflow)
             || self.has_extra_fields
-            || self.columns.fields().is_empty()
+            || (self.columns.fields().is_empty() && self.field_ids.is_none())
+    }
+
+    /// The columns as the files have them.
+    pub fn arrow_fields(&self) -> Result<Fields> {
+        Ok(Builders::new(self)?.take()?.schema().fields().clone())
     }
 }
 
@@ -142,9 +152,7 @@ pub trait BatchEncoder: Send {
 }
 
 pub struct ColumnWriter {
-    rows: ColumnBuilder,
-    /// The last column, for whatever fits no other.
-    overflow: Option<ColumnBuilder>,
+    builders: Builders,
     options: ColumnOptions,
     /// The size of the documents among `rows`, and the number of values in their lists.
     waiting: usize,
@@ -155,15 +163,55 @@ pub struct ColumnWriter {
     missing: Vec<String>,
 }
 
-fn take(rows: &mut ColumnBuilder, overflow: Option<&mut ColumnBuilder>) -> Result<RecordBatch> {
-    let batch = || -> Result<_, ArrowError> {
-        let (rows, overflow) = (rows.take()?, overflow.map(ColumnBuilder::take).transpose()?);
-        let rows = rows.as_struct();
-        let names = distinct_names(rows.column_names().into_iter().chain([OVERFLOW]));
-        let columns = names.into_iter().zip(rows.columns().iter().cloned().chain(overflow));
-        RecordBatch::try_from_iter_with_nullable(columns.map(|(name, array)| (name, array, true)))
-    };
-    batch().map_err(|error| Error::Io(error.to_string()))
+/// The columns of a batch.
+struct Builders {
+    rows: ColumnBuilder,
+    /// For whatever fits no other column.
+    overflow: Option<ColumnBuilder>,
+    /// An Iceberg table's key, and all its fields.
+    keys: Option<(ColumnBuilder, Fields)>,
+}
+
+impl Builders {
+    fn new(options: &ColumnOptions) -> Result<Self> {
+        let mut builders = Self {
+            rows: ColumnBuilder::new(&Type::Struct(options.columns.fields().to_vec())),
+            overflow: options.overflows().then(|| ColumnBuilder::new(&Type::Plain(Kind::Any))),
+            keys: None,
+        };
+        if let Some(ids) = &options.field_ids {
+            let mut keys = ColumnBuilder::new(&Type::Plain(Kind::Bytes));
+            let fields = ids.assign(builders.take_with(Some(&mut keys))?.schema().fields())?;
+            builders.keys = Some((keys, fields));
+        }
+        Ok(builders)
+    }
+
+    fn take_with(&mut self, keys: Option<&mut ColumnBuilder>) -> Result<RecordBatch> {
+        let batch = || -> Result<_, ArrowError> {
+            let rows = self.rows.take()?;
+            let rows = rows.as_struct();
+            let (mut names, mut columns) = (rows.column_names(), rows.columns().to_vec());
+            for (name, builder) in [(OVERFLOW, self.overflow.as_mut()), (KEY, keys)] {
+                if let Some(builder) = builder {
+                    names.push(name);
+                    columns.push(builder.take()?);
+                }
+            }
+            let columns = distinct_names(names.into_iter()).into_iter().zip(columns);
+            RecordBatch::try_from_iter_with_nullable(
+                columns.map(|(name, array)| (name, array, true)),
+            )
+        };
+        batch().map_err(|error| Error::Io(error.to_string()))
+    }
+
+    fn take(&mut self) -> Result<RecordBatch> {
+        let Some((mut keys, fields)) = self.keys.take() else { return self.take_with(None) };
+        let batch = conform(self.take_with(Some(&mut keys))?, &fields);
+        self.keys = Some((keys, fields));
+        batch
+    }
 }
 
 impl ColumnWriter {
@@ -174,9 +222,8 @@ impl ColumnWriter {
         memory: usize,
         partition: Option<&RawDocument>,
     ) -> Result<Self> {
-        let mut rows = ColumnBuilder::new(&Type::Struct(options.columns.fields().to_vec()));
-        let mut overflow = options.overflows().then(|| ColumnBuilder::new(&Type::Plain(Kind::Any)));
-        let schema = take(&mut rows, overflow.as_mut())?.schema();
+        let mut builders = Builders::new(options)?;
+        let schema = builders.take()?.schema();
         let partition = partition.map(RawDocument::to_owned).unwrap_or_default();
         let is_missing = |name: &&String| matches!(partition.get(&name[..]), Ok(None));
         let missing = options.in_folders.iter().flatten().filter(is_missing).cloned().collect();
@@ -187,8 +234,7 @@ impl ColumnWriter {
             }
         };
         Ok(Self {
-            rows,
-            overflow,
+            builders,
             options: options.clone(),
             waiting: 0,
             overflowed: 0,
@@ -208,21 +254,23 @@ impl ColumnWriter {
             in_folders: self.options.in_folders.as_deref(),
             misfit: None,
         };
-        let rest = self.rows.push_fields(document, true, &mut state)?;
+        let rest = self.builders.rows.push_fields(document, true, &mut state)?;
         self.waiting += MOST_LISTED - state.room;
         match (state.misfit, on_misfit) {
             (Some(why), None) if source == ColumnSource::Sample => {
                 return Err(Miss::Output.error(why));
             }
             (Some(why), None) if extends_earlier => {
+                let option =
+                    if self.options.field_ids.is_some() { "--reload" } else { "--overwrite" };
                 return Err(Error::Data(format!(
-                    "{why}, and the table keeps its types; write it anew with --overwrite, or pass --on-misfit overflow"
+                    "{why}, and the table keeps its types; write it anew with {option}, or pass --on-misfit overflow"
                 )));
             }
             (Some(why), None | Some(OnMisfit::Reject)) => return Err(why),
             _ => {}
         }
-        match (rest, &mut self.overflow) {
+        match (rest, &mut self.builders.overflow) {
             (Rest::Fields(rest), Some(overflow)) => {
                 let rest = RawBsonRef::Document(RawDocument::from_bytes(&rest)?);
                 overflow.push_bytes(|out| json::write(rest, Form::Canonical, out))?;
@@ -230,14 +278,20 @@ impl ColumnWriter {
             }
             (_, overflow) => overflow.iter_mut().for_each(ColumnBuilder::push_null),
         }
-        Ok(())
+        let Some((keys, _)) = &mut self.builders.keys else { return Ok(()) };
+        keys.push_bytes(|out| {
+            let id = elements::named(document, "_id")?
+                .ok_or_else(|| Error::Data("it has no _id".into()))?;
+            order::write(id, Collation::Simple, out);
+            Ok(())
+        })
     }
 
     fn encode(&mut self, report: &mut Report) -> Result<()> {
         report.counts.overflowed += std::mem::take(&mut self.overflowed);
-        report.counts.written += self.rows.len() as u64;
+        report.counts.written += self.builders.rows.len() as u64;
         self.waiting = 0;
-        self.encoder.write(take(&mut self.rows, self.overflow.as_mut())?)
+        self.encoder.write(self.builders.take()?)
     }
 }
 
@@ -248,9 +302,9 @@ impl Output for ColumnWriter {
         place: &dyn Display,
         report: &mut Report,
     ) -> Result<()> {
-        let before = self.rows.len();
+        let before = self.builders.rows.len();
         if let Err(reason) = self.push(document) {
-            self.rows.truncate(before);
+            self.builders.rows.truncate(before);
             return output::reject_document(report, place, reason, document);
         }
         for name in self
@@ -260,7 +314,7 @@ impl Output for ColumnWriter {
             self.partition.append(<&CStr>::try_from(&name[..])?, RawBsonRef::Null);
         }
         self.waiting += document.as_bytes().len();
-        if self.waiting >= BATCH_BYTES || self.rows.len() >= BATCH_ROWS {
+        if self.waiting >= BATCH_BYTES || self.builders.rows.len() >= BATCH_ROWS {
             self.encode(report)
         } else {
             Ok(())
@@ -270,7 +324,7 @@ impl Output for ColumnWriter {
     fn flush(&mut self, last: bool, report: &mut Report) -> Result<bool> {
         if last {
             self.encode(report)?;
-            self.encoder.finish(self.rows.written_fields(), &self.partition, report)?;
+            self.encoder.finish(self.builders.rows.written_fields(), &self.partition, report)?;
         }
         Ok(true)
     }

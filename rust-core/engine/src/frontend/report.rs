@@ -24,6 +24,8 @@ pub struct CommandRun {
     pub jobs: Vec<JobRun>,
     /// The last stage that was planned.
     pub stage: Option<Stage>,
+    /// What `sync` has committed, as a JSON object.
+    pub sync: Option<String>,
 }
 
 /// The counts that add up over the stages, those of the first stage, and those of the last.
@@ -92,6 +94,10 @@ impl CommandRun {
         report["schema"] =
             self.stage.as_ref().and_then(Stage::output_schema).map(|it| it.to_string()).into();
         report["jobs"] = self.jobs.iter().map(JobRun::to_json).collect();
+        if let Some(Ok(Value::Object(mut sync))) = self.sync.as_deref().map(serde_json::from_str) {
+            report["schema"] = sync.shift_remove("schema").into();
+            report["sync"] = sync.into();
+        }
         format!("{report:#}\n")
     }
 }

@@ -1,5 +1,6 @@
 //! MongoDB: planning splits, reading each of them once, and writing each document once.
 
+pub(crate) mod changes;
 pub(crate) mod client;
 pub(crate) mod extent;
 pub(crate) mod fence;

@@ -71,6 +71,12 @@ impl FromStr for Filter {
     }
 }
 
+impl std::fmt::Display for Filter {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}", Bson::from(&self.0).into_relaxed_extjson())
+    }
+}
+
 #[derive(Clone)]
 pub struct Stages(Vec<Document>);
 

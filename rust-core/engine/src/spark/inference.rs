@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::lineage::trace_types;
-use super::options::{Direction, MixedFields, Options};
+use super::options::{Changes, Direction, MixedFields, Options};
 use super::types::{
     MIXED, NAME_KEY, TYPE_KEY, UNKNOWN, fields_of, innermost, parse_json, parse_schema,
 };
@@ -137,6 +137,24 @@ fn schema_of(seen: &Inference, mixed: MixedFields) -> Json {
     struct_type(seen.schema().fields(), seen.schema_keeping_types().fields(), mixed)
 }
 
+/// The fields of a change event, for documents that have these.
+fn event_fields(document: &[Json]) -> Vec<Json> {
+    let nested = |name, fields: Vec<Json>| {
+        field(name, json!({ "type": "struct", "fields": fields }), json!({}))
+    };
+    let text = |name| field(name, "string".into(), json!({}));
+    vec![
+        nested(
+            "_id",
+            vec![text("_data"), field("_typeBits", "string".into(), json!({ TYPE_KEY: "json" }))],
+        ),
+        text("operationType"),
+        field("clusterTime", "string".into(), json!({ TYPE_KEY: "json" })),
+        nested("documentKey", document.iter().filter(|it| it["name"] == "_id").cloned().collect()),
+        nested("fullDocument", document.into()),
+    ]
+}
+
 /// The columns that a Parquet export would have. `files` is empty for collections.
 pub fn infer_schema(options: &Options, files: Splits, spark_version: &str) -> Result<String> {
     if options.mixed_fields()? == MixedFields::Variant && spark_version.starts_with("3.") {
@@ -147,6 +165,9 @@ pub fn infer_schema(options: &Options, files: Splits, spark_version: &str) -> Re
     if let Some(fields) = schema["fields"].as_array_mut() {
         if fields.is_empty() {
             fields.push(field("_id", "string".into(), json!({})));
+        }
+        if options.changes()? == Some(Changes::Events) {
+            *fields = event_fields(fields);
         }
         fields
             .extend(options.corrupt_column()?.map(|name| field(name, "string".into(), json!({}))));

@@ -134,8 +134,8 @@ impl Lineage {
         self.columns.get(&id).cloned().unwrap_or_else(|| Origins::plain(true))
     }
 
-    /// `below` is the node of its last argument.
-    fn term(&mut self, term: &Term, arguments: Vec<Origins>, below: &str) -> Result<Origins> {
+    /// `below` is its last argument.
+    fn term(&mut self, term: &Term, arguments: Vec<Origins>, below: &Term) -> Result<Origins> {
         let is_among = |names: &str| names.split(' ').any(|name| name == term.node);
         let is_nested = ["array", "map", "struct"].contains(&&term.type_name[..]);
         let holds_strings = is_nested || term.type_name.starts_with("string");
@@ -145,7 +145,7 @@ impl Lineage {
                 let mut origins = Origins::of_any(arguments);
                 let metadata = parse_json(term.metadata.as_deref().unwrap_or("{}"))?;
                 let may_inherit =
-                    ["AttributeReference", "GetStructField", "Alias"].contains(&below);
+                    ["AttributeReference", "GetStructField", "Alias"].contains(&&below.node[..]);
                 if let Some(hint) = metadata[TYPE_KEY].as_str()
                     && !(may_inherit && origins.hints.contains(hint))
                 {
@@ -169,7 +169,7 @@ impl Lineage {
             }
             ("CreateMap", ..) => Origins::of_any(arguments.skip(1).step_by(2)),
             // A null of no type becomes a string so.
-            ("Cast", ..) if below == "Literal" => Origins::of_any(arguments),
+            ("Cast", ..) if below.type_name == "void" => Origins::of_any(arguments),
             _ if is_among(MOVE_FIRST) => arguments.next().unwrap_or_default(),
             _ if is_among(MOVE_ANY) || (is_nested && is_among(MOVE_NESTED)) => {
                 Origins::of_any(arguments)
@@ -179,11 +179,10 @@ impl Lineage {
     }
 
     fn follow(&mut self, operator: &Operator) -> Result<()> {
-        let (mut stack, mut below) = (Vec::new(), "");
-        for term in &operator.terms {
+        let mut stack = Vec::new();
+        for (place, term) in operator.terms.iter().enumerate() {
             let arguments = stack.split_off(stack.len().saturating_sub(term.arguments));
-            stack.push(self.term(term, arguments, below)?);
-            below = &term.node;
+            stack.push(self.term(term, arguments, &operator.terms[place.saturating_sub(1)])?);
         }
         let Operator { node, output, sides, schema, terms } = operator;
         let width = output.len();

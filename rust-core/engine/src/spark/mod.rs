@@ -1,4 +1,4 @@
-//! Spark's data source: its options and types, scans with their pushdown, and writes.
+//! Spark's data source: its options and types, scans with their pushdown, streams, and writes.
 
 mod columns;
 mod filter;
@@ -7,6 +7,7 @@ mod lineage;
 mod options;
 mod rows;
 mod scan;
+mod stream;
 mod types;
 mod variant;
 mod write;
@@ -14,4 +15,5 @@ mod write;
 pub use inference::{infer_schema, prepare_schema};
 pub use options::{Direction, Options};
 pub use scan::Scan;
+pub use stream::Stream;
 pub use write::{Attempt, Write};

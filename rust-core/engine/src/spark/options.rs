@@ -36,6 +36,13 @@ pub enum MixedFields {
     Variant,
 }
 
+/// The rows of a stream.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Changes {
+    Events,
+    Documents,
+}
+
 /// What is done with an option.
 enum Use {
     /// This module reads it.
@@ -75,6 +82,17 @@ const OF_READS: &[(&str, Use)] = &[
     ("sql.inferSchema.mapTypes.enabled", Only("false", "give a schema that has the map")),
     ("snapshot", Setting("ferrodoop.mongo.snapshot")),
     ("pushdown", Own),
+    ("changes", Own),
+    ("change.stream.publish.full.document.only", Own),
+    ("change.stream.lookup.full.document", Own),
+    ("change.stream.lookup.full.document.before.change", Own),
+    ("change.stream.startup.mode", Own),
+    ("change.stream.startup.mode.timestamp.start.at.operation.time", Own),
+    ("change.stream.micro.batch.max.rows", Own),
+    (
+        "change.stream.micro.batch.max.partition.count",
+        Only("1", "one task keeps the events in order"),
+    ),
 ];
 
 const OF_WRITES: &[(&str, Use)] = &[
@@ -170,7 +188,7 @@ impl Options {
     }
 
     /// The first choice is the default.
-    fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<T> {
+    pub(super) fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<T> {
         let given = self.get(name).unwrap_or(choices[0].0).trim();
         let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(given));
         let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
@@ -190,6 +208,18 @@ impl Options {
     pub(super) fn mixed_fields(&self) -> Result<MixedFields> {
         use MixedFields::{Json, String, Variant};
         self.choice("mixedFields", &[("string", String), ("json", Json), ("variant", Variant)])
+    }
+
+    /// Nothing unless an option says that this is a stream.
+    pub(super) fn changes(&self) -> Result<Option<Changes>> {
+        use Changes::{Documents, Events};
+        if self.get("changes").is_some() {
+            return self
+                .choice("changes", &[("events", Events), ("documents", Documents)])
+                .map(Some);
+        }
+        let only_documents = self.parsed("change.stream.publish.full.document.only")?;
+        Ok(only_documents.map(|only| if only { Documents } else { Events }))
     }
 
     /// The column that gets the whole of each document that does not fit.

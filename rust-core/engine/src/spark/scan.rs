@@ -9,6 +9,7 @@ use bson::{Document, RawBsonRef, RawDocument, RawDocumentBuf};
 use super::columns::{Column, RowState};
 use super::filter::Translator;
 use super::options::{Mode, Options};
+use super::stream::Stream;
 use super::types::{SqlField, SqlType, parse_schema};
 use crate::base::error::refuse;
 use crate::base::{OnBadRecord, Report};
@@ -124,6 +125,9 @@ impl Scan {
 
     /// The splits of the collections. Their sizes are zero if they are no estimate of the result.
     pub fn splits(&self) -> Result<Vec<mongo::Split>> {
+        if self.options.get("changes").is_some() {
+            return refuse("the option changes is for readStream");
+        }
         let options = self.read_options()?;
         let mut splits = mongo::plan(&options)?;
         if !options.query().stages.is_empty() {
@@ -134,13 +138,30 @@ impl Scan {
 
     /// The task for a split, and what it does with a record that is no document.
     pub fn open(self, split: Splits) -> Result<(Box<dyn Reader>, OnBadRecord)> {
-        let (whole, settings, mode) =
-            (Schema::whole(Kind::Bson), self.options.settings()?, self.options.mode()?);
+        let (whole, settings) = (Schema::whole(Kind::Bson), self.options.settings()?);
         let plan = match split.ranges.is_empty() {
             true => SourcePlan::records(&whole, &split, &settings)?,
             false => SourcePlan::Collections(whole, self.read_options()?),
         };
-        let corrupt_column = self.options.corrupt_column()?.map(String::from);
+        self.read(plan.open(split, &settings.endpoints)?)
+    }
+
+    pub fn stream(&self) -> Result<Stream> {
+        let is_read =
+            |field: &&SqlField| Ok(Some(&field.stored[..])) != self.options.corrupt_column();
+        let fields: Vec<_> = self.table.iter().filter(is_read).cloned().collect();
+        Stream::new(&self.options, &fields, self.is_declared)
+    }
+
+    /// As [`Self::open`], for the batch of a stream that ends at this offset.
+    pub fn open_batch(self, offset: &str) -> Result<(Box<dyn Reader>, OnBadRecord)> {
+        let source = self.stream()?.open(offset)?;
+        self.read(source)
+    }
+
+    fn read(self, source: Box<dyn Source>) -> Result<(Box<dyn Reader>, OnBadRecord)> {
+        let (mode, corrupt_column) =
+            (self.options.mode()?, self.options.corrupt_column()?.map(String::from));
         let is_unusable = |field: &SqlField| {
             Some(&field.stored) == corrupt_column.as_ref()
                 && !matches!(field.data_type, SqlType::String(_))
@@ -158,7 +179,6 @@ impl Scan {
             mode,
             corrupt_column,
         };
-        let source = plan.open(split, &settings.endpoints)?;
         let reader = BatchReader { source, has_more: true, waiting: VecDeque::new(), batch };
         Ok((
             Box::new(reader),

@@ -6,10 +6,11 @@ use std::hash::Hash;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{
-    Decimal128Type, Float64Type, Int32Type, Int64Type, TimestampMillisecondType,
+    Decimal128Type, Float64Type, Int32Type, Int64Type, TimestampMicrosecondType,
+    TimestampMillisecondType,
 };
 use arrow_array::{Array, RecordBatch};
-use arrow_schema::DataType;
+use arrow_schema::{DataType, TimeUnit};
 
 /// So few repeats among this many values suggest over 30,000 different ones.
 const SAMPLED: usize = 512;
@@ -44,6 +45,9 @@ fn add_unique(array: &dyn Array, path: Vec<String>, found: &mut Vec<Vec<String>>
         DataType::Binary => hardly_repeat(array.as_binary::<i32>().iter()),
         DataType::Int32 => hardly_repeat(array.as_primitive::<Int32Type>().iter()),
         DataType::Int64 => hardly_repeat(array.as_primitive::<Int64Type>().iter()),
+        DataType::Timestamp(TimeUnit::Microsecond, _) => {
+            hardly_repeat(array.as_primitive::<TimestampMicrosecondType>().iter())
+        }
         DataType::Timestamp(..) => {
             hardly_repeat(array.as_primitive::<TimestampMillisecondType>().iter())
         }

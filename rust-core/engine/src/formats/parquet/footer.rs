@@ -12,6 +12,7 @@ use parquet::schema::types::ColumnDescPtr;
 use super::bytes::FileBytes;
 use crate::columnar::{Layout, OVERFLOW};
 use crate::document::json;
+use crate::formats::iceberg::{KEY, READERS, id_of};
 use crate::io::Files;
 use crate::io::folders::{self, FolderTypes};
 use crate::types::{Field, Kind, Schema, Type};
@@ -113,6 +114,10 @@ impl Footer {
     }
 
     fn layout_with(&self, written: &[Field]) -> Result<Layout> {
+        if self.metadata.schema().fields().iter().any(|it| it.name() == KEY && id_of(it).is_some())
+        {
+            return Err(Error::Data(format!("it is part of {READERS}")));
+        }
         let leaves = self.metadata.parquet_schema().columns().iter().enumerate();
         let uuids = leaves.filter(|(_, leaf)| leaf.logical_type_ref() == Some(&LogicalType::Uuid));
         Layout::new(

@@ -4,10 +4,14 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, StructArray};
+use arrow_array::{ArrayRef, RecordBatch, StructArray};
 use bson::RawDocument;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReader,
+    ParquetRecordBatchReaderBuilder,
+};
+use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::bytes::FileBytes;
 use super::footer::Footer;
@@ -68,6 +72,44 @@ impl Batches {
             (Column::new(layout, &(Arc::new(StructArray::from(batch)) as ArrayRef)), count)
         }))
     }
+}
+
+/// Visits the batches of a file whose fields have ids, each with the number of its first row. They have the
+/// leaves that `wants_leaf` takes by their ids, from the row groups that `wants_group` takes.
+pub fn each_batch(
+    mut footer: Footer,
+    wants_leaf: impl Fn(i32) -> bool,
+    wants_group: impl Fn(&[&ColumnChunkMetaData]) -> bool,
+    mut visit: impl FnMut(usize, RecordBatch) -> Result<()>,
+) -> Result<()> {
+    let metadata = footer.metadata.metadata().clone();
+    // Without string views, which our writers do not take.
+    let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
+    footer.metadata =
+        footer.bytes.checked(|| ArrowReaderMetadata::try_new(metadata.clone(), options))?;
+    let columns = metadata.file_metadata().schema_descr().columns();
+    let is_wanted = |&leaf: &usize| {
+        let about = columns[leaf].self_type().get_basic_info();
+        about.has_id() && wants_leaf(about.id())
+    };
+    let (leaves, mut first_row): (BTreeSet<_>, _) =
+        ((0..columns.len()).filter(is_wanted).collect(), 0);
+    if leaves.is_empty() {
+        return Err(Error::Data("it lacks the table's field ids".into()));
+    }
+    for (index, group) in metadata.row_groups().iter().enumerate() {
+        if wants_group(&leaves.iter().map(|&leaf| group.column(leaf)).collect::<Vec<_>>()) {
+            let (Batches { bytes, mut reader }, mut row) =
+                (Batches::new(&footer, index, &leaves, None)?, first_row);
+            while let Some(batch) = bytes.checked(|| reader.next().transpose())? {
+                let count = batch.num_rows();
+                visit(row, batch)?;
+                row += count;
+            }
+        }
+        first_row += group.num_rows() as usize;
+    }
+    Ok(())
 }
 
 /// A file's rows, as any reader of Parquet sees them.

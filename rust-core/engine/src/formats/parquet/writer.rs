@@ -24,6 +24,9 @@ use crate::{Error, Result};
 /// is Parquet's own and MongoDB's.
 const SPARK_VERSION: (&str, &str) = ("org.apache.spark.version", "3.1.0");
 
+/// A string that can name a folder is whole in the statistics, which give an Iceberg file its partition.
+const LONGEST_BOUND: usize = 256;
+
 #[derive(Debug, Default, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PageCodec {
@@ -64,6 +67,7 @@ fn open(
     let calendar = KeyValue::new(SPARK_VERSION.0.into(), SPARK_VERSION.1.to_owned());
     let mut properties = WriterProperties::builder()
         .set_compression(compression)
+        .set_statistics_truncate_length(Some(LONGEST_BOUND))
         .set_key_value_metadata(Some(vec![calendar]));
     for path in unique_columns(first) {
         properties = properties.set_column_dictionary_enabled(path.into(), false);
@@ -83,19 +87,30 @@ impl ParquetEncoder {
     fn writer(&mut self) -> Result<&mut ArrowWriter<PartFile>> {
         self.writer.as_mut().ok_or_else(|| Error::Io("the Parquet file is not open".into()))
     }
-}
 
-impl BatchEncoder for ParquetEncoder {
-    fn write(&mut self, batch: RecordBatch) -> Result<()> {
+    pub fn append(&mut self, batch: &RecordBatch) -> Result<()> {
         if let Some((file, schema, codec)) = self.unopened.take() {
-            self.writer = Some(open(file, schema, codec, &batch)?);
+            self.writer = Some(open(file, schema, codec, batch)?);
         }
         let (budget, writer) = (self.budget, self.writer()?);
-        writer.write(&batch)?;
+        writer.write(batch)?;
         if writer.in_progress_size() >= budget || writer.memory_size() >= 3 * budget {
             writer.flush()?;
         }
         Ok(())
+    }
+
+    /// It must have had a batch.
+    pub fn close(&mut self, report: &mut Report) -> Result<()> {
+        let writer = self.writer()?;
+        writer.finish()?;
+        writer.inner_mut().send(true, report)
+    }
+}
+
+impl BatchEncoder for ParquetEncoder {
+    fn write(&mut self, batch: RecordBatch) -> Result<()> {
+        self.append(&batch)
     }
 
     fn finish(
@@ -111,7 +126,6 @@ impl BatchEncoder for ParquetEncoder {
         {
             writer.append_key_value_metadata(KeyValue::new(key.into(), value));
         }
-        writer.finish()?;
-        writer.inner_mut().send(true, report)
+        self.close(report)
     }
 }

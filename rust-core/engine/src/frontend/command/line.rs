@@ -5,6 +5,7 @@ use std::num::NonZero;
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, value_parser};
 
 use super::out::{Common, for_import};
+use super::sync::SyncLine;
 use super::{Pairs, Tables};
 use crate::mongo::is_uri;
 use crate::ops::aggregate::functions::{self, State};
@@ -71,6 +72,9 @@ pub enum Command {
         #[arg(long, help_heading = super::out::COLLECTION)]
         with_indexes: bool,
     },
+    /// Keep an Iceberg table in step with a collection
+    #[command(after_help = GENERIC)]
+    Sync(SyncLine),
 }
 
 #[derive(Args)]

@@ -2,10 +2,12 @@
 
 mod line;
 mod out;
+mod sync;
 mod tables;
 
 pub use line::{Mongo, Selection};
 pub use out::setting;
+pub use sync::SyncOptions;
 pub use tables::Tables;
 
 use clap::Parser;
@@ -49,6 +51,8 @@ pub struct Invocation {
     /// The folder that keeps the result of the first of two stages.
     pub keep: Option<String>,
     pub is_dry_run: bool,
+    /// For `sync`, whose `out` is a table.
+    pub sync: Option<SyncOptions>,
 }
 
 impl Invocation {
@@ -133,6 +137,7 @@ impl Invocation {
                 .with("ferrodoop.by", Some(by))
                 .with("ferrodoop.top", shape.top)
                 .with("ferrodoop.per", shape.per),
+            Command::Sync(line) => line.invocation()?,
             Command::Export(transfer) => Self::transfer(Job::Export, transfer)?,
             Command::Import { transfer, with_indexes } => Self::transfer(Job::Import, transfer)?
                 .with("ferrodoop.mongo.with_indexes", with_indexes.then_some(true)),

@@ -148,6 +148,7 @@ impl Invocation {
             out,
             keep: None,
             is_dry_run: common.dry_run,
+            sync: None,
         })
     }
 }

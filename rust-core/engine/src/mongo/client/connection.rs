@@ -7,7 +7,7 @@ use bson::raw::CStr;
 use bson::{Document, RawDocument, RawDocumentBuf, Timestamp, Utf8Lossy, cstr};
 use futures_util::TryStreamExt;
 use mongodb::action::Action;
-use mongodb::options::{ClientOptions, ReadPreference, SelectionCriteria};
+use mongodb::options::{ClientOptions, CursorType, ReadPreference, SelectionCriteria};
 use mongodb::raw_batch_cursor::{RawBatch, SessionRawBatchCursor};
 use mongodb::{Client, ClientSession, ClusterTime};
 use serde::{Deserialize, Serialize};
@@ -160,6 +160,21 @@ impl Connection {
         let run =
             run.optional(batch_size, |run, size| run.batch_size(size)).session(&mut self.session);
         within(self.timeout, &self.uri, run.batch()).await
+    }
+
+    /// A cursor that never ends. The server waits this long for a document before it sends an empty batch.
+    pub async fn tail(
+        &mut self,
+        command: RawDocumentBuf,
+        batch_size: u32,
+        wait: Duration,
+    ) -> Result<SessionRawBatchCursor> {
+        self.set_timeout(&command);
+        let database = self.client.database(&self.uri.database);
+        let run =
+            database.run_raw_cursor_command(command).selection_criteria(self.criteria.clone());
+        let run = run.batch_size(batch_size).cursor_type(CursorType::TailableAwait).max_time(wait);
+        within(self.timeout, &self.uri, run.session(&mut self.session).batch()).await
     }
 
     /// Fetches the next batch. Drop the cursor after an error, or it may falsely report its end.

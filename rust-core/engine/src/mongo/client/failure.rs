@@ -26,6 +26,7 @@ const RETRYABLE: &[i32] = &[
     175,   // QueryPlanKilled
     189,   // PrimarySteppedDown
     202,   // NetworkInterfaceExceededTimeLimit
+    234,   // RetryChangeStream
     237,   // CursorKilled
     246,   // SnapshotUnavailable
     251,   // NoSuchTransaction: mongos moves a document in one, which was aborted
@@ -59,6 +60,8 @@ const INVALID_REQUEST: &[i32] = &[
 const MAX_TIME_EXPIRED: i32 = 50;
 const SNAPSHOT_TOO_OLD: i32 = 239;
 const STALE_CHUNK_HISTORY: i32 = 250;
+const CHANGE_STREAM_FATAL: i32 = 280;
+const CHANGE_STREAM_HISTORY_LOST: i32 = 286;
 
 /// Write errors caused by one document's content. Only these count as a bad record.
 const DOCUMENT_ERRORS: &[i32] = &[
@@ -104,6 +107,9 @@ pub fn of_server(code: i32, message: &str, uri: &Uri) -> Error {
     match code {
         SNAPSHOT_TOO_OLD | STALE_CHUNK_HISTORY => Error::Expired(format!(
             "the server no longer holds the job's snapshot; raise its minSnapshotHistoryWindowInSeconds: {message}"
+        )),
+        CHANGE_STREAM_FATAL | CHANGE_STREAM_HISTORY_LOST => Error::Expired(format!(
+            "the resume token has expired, as the oplog no longer holds it ({message})"
         )),
         MAX_TIME_EXPIRED => Error::Expired(message),
         code if RETRYABLE.contains(&code) => Error::Lost(message),

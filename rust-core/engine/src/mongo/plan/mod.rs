@@ -73,7 +73,7 @@ pub fn plan(options: &ReadOptions) -> Result<Vec<Split>> {
 
 /// The primary's account of itself, or another member's if it does not answer soon. A new client
 /// takes the first member that replies, even where it prefers the primary.
-async fn greet_primary(connection: &mut Connection) -> Result<Document> {
+pub(super) async fn greet_primary(connection: &mut Connection) -> Result<Document> {
     let deadline = Instant::now() + PRIMARY_WAIT;
     loop {
         let hello = connection.command(rawdoc! { "isMaster": 1 }).await?;

@@ -6,9 +6,10 @@ import java.util.Optional;
 
 /** The text of {@code --report}. Times are in milliseconds since 1970. */
 public final class Reports {
-  /** A command. Its last stage's plan and its error may be null. */
+  /** A command. Its last stage's plan, its error and the summary of a sync may be null. */
   @SuppressWarnings("ArrayRecordComponent")
-  public record CommandRun(byte[] plan, String status, String error, long started, long ended) {}
+  public record CommandRun(
+      byte[] plan, String status, String error, String sync, long started, long ended) {}
 
   /** A job that the command has submitted, with the names and the values of our counters. */
   @SuppressWarnings("ArrayRecordComponent")

@@ -27,6 +27,12 @@ public final class SparkTable {
       NativeLibrary.load();
       return new NativeReader(openScan(this, split), host, split);
     }
+
+    /** Reads the batch of a stream that ends at this offset. */
+    public NativeReader openBatch(String offset, Host host) throws IOException {
+      NativeLibrary.load();
+      return new NativeReader(SparkTable.openBatch(this, offset), host, null);
+    }
   }
 
   /**
@@ -98,6 +104,19 @@ public final class SparkTable {
 
   /** For each split: its rows and its bytes as longs, and then itself after its length. */
   public static native byte[] splits(Object scan) throws IOException;
+
+  /** The offset of a stream that has no checkpoint. */
+  public static native String firstOffset(Object scan) throws IOException;
+
+  public static native long clusterTime(Object scan) throws IOException;
+
+  /** The end of the next batch, which goes no further than a cluster time unless that is zero. */
+  public static native String nextOffset(Object scan, String start, long until) throws IOException;
+
+  /** Whether the batch that ends at this offset has any. */
+  public static native boolean hasEvents(String offset) throws IOException;
+
+  private static native long openBatch(Object scan, String offset) throws IOException;
 
   private static native long openScan(Object scan, Object inputs) throws IOException;
 

@@ -38,7 +38,7 @@ final class Command {
     }
   }
 
-  private Path path(String name) throws IOException {
+  Path path(String name) throws IOException {
     try {
       Path path = new Path(name);
       return path.getFileSystem(conf).makeQualified(path);
@@ -142,18 +142,22 @@ final class Command {
         stage.name() + tasks + "\n  read     " + sources + "\n" + Planner.explain(stage));
   }
 
-  /** Runs a stage. If its sample has missed something, Rust gives a survey or another plan. */
-  private void run(Stage planned, Path earlier, Path out)
+  /**
+   * Runs a stage, and returns it as its sample has completed it. If that has missed something, Rust
+   * gives a survey or another plan.
+   */
+  Stage run(Stage planned, Path earlier, Path out)
       throws IOException, InterruptedException, ClassNotFoundException {
     if (line.isDryRun()) {
       explain(job(planned, earlier, out), earlier == null);
-      return;
+      return planned;
     }
     Stage stage = planned;
     while (true) {
       Path folder = stage.isSurvey() ? scratch(out, planned) : out;
+      Job job = job(stage, earlier, folder);
       try {
-        launcher.run(job(stage, earlier, folder));
+        launcher.run(job);
       } catch (Launcher.MasterFailure e) {
         conf.setBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false);
         System.err.println(
@@ -166,7 +170,7 @@ final class Command {
         continue;
       }
       if (!stage.isSurvey()) {
-        return;
+        return Stages.of(job);
       }
       stage = Planner.afterSurvey(stage, parts(folder));
     }

@@ -59,6 +59,11 @@ final class Launcher implements Closeable {
     return folder;
   }
 
+  /** Takes that back. Returns false if the folder has been removed already. */
+  synchronized boolean keep(Path folder) {
+    return scratch.remove(folder);
+  }
+
   /** Returns when the job has succeeded. Hadoop's own wait would look only every five seconds. */
   void run(Job job) throws IOException, InterruptedException, ClassNotFoundException {
     Path folder = WholeOutputFormat.folder(job);

@@ -101,7 +101,11 @@ public final class Main extends Configured implements Tool {
       Tuning.prefer(conf, "file.bytes-per-checksum", 32 << 10);
     }
     try (Launcher launcher = new Launcher(conf, report)) {
-      new Command(line.get(), conf, launcher, report).run(arguments);
+      if (line.get().sync() == null) {
+        new Command(line.get(), conf, launcher, report).run(arguments);
+      } else {
+        new SyncCommand(line.get(), conf, launcher, report).run();
+      }
     }
     return !line.get().isDryRun();
   }

@@ -32,6 +32,7 @@ final class Report {
   private final long started = System.currentTimeMillis();
   private final Map<String, JobRun> jobs = new LinkedHashMap<>();
   private byte[] plan;
+  private String sync;
   private boolean ended;
 
   Report(String[] arguments, Configuration conf) throws IOException {
@@ -84,6 +85,10 @@ final class Report {
             counters.values().stream().mapToLong(Long::longValue).toArray()));
   }
 
+  synchronized void synced(String summary) {
+    sync = summary;
+  }
+
   /** Only the first call counts. */
   synchronized void end(String status, String error) throws IOException {
     write(status, error);
@@ -94,7 +99,8 @@ final class Report {
     if (file == null || ended) {
       return;
     }
-    CommandRun command = new CommandRun(plan, status, error, started, System.currentTimeMillis());
+    CommandRun command =
+        new CommandRun(plan, status, error, sync, started, System.currentTimeMillis());
     byte[] json = Reports.json(arguments, command, List.copyOf(jobs.values())).getBytes(UTF_8);
     try (OutputStream out = open()) {
       out.write(json);

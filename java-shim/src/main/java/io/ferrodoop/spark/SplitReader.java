@@ -26,6 +26,9 @@ final class SplitReader implements PartitionReader<ColumnarBatch> {
   /** A range of a collection as Rust has planned it, or a {@code VersionedSplit}. */
   record Split(byte[] content, String[] preferredLocations) implements InputPartition {}
 
+  /** The batch of a stream that ends at this offset. */
+  record Changes(String offset) implements InputPartition {}
+
   /** The settings are null unless it reads files. */
   record Factory(SparkTable.Scan scan, StructType wanted, SerializableConfiguration conf)
       implements PartitionReaderFactory {
@@ -36,7 +39,13 @@ final class SplitReader implements PartitionReader<ColumnarBatch> {
 
     @Override
     public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition split) {
-      return Calls.get(() -> new SplitReader(scan, wanted, inputs(((Split) split).content)));
+      SparkHost host = new SparkHost();
+      NativeReader reader =
+          Calls.get(() ->
+              split instanceof Changes changes
+                  ? scan.openBatch(changes.offset, host)
+                  : scan.open(inputs(((Split) split).content), host));
+      return new SplitReader(reader, host, wanted);
     }
 
     @Override
@@ -54,16 +63,17 @@ final class SplitReader implements PartitionReader<ColumnarBatch> {
     }
   }
 
-  private final SparkHost host = new SparkHost();
+  private final SparkHost host;
   private final NativeReader reader;
   private final BatchVector rows;
   private final ColumnarBatch batch;
   private boolean more = true;
 
-  private SplitReader(SparkTable.Scan scan, StructType wanted, Inputs split) throws IOException {
+  private SplitReader(NativeReader reader, SparkHost host, StructType wanted) {
+    this.reader = reader;
+    this.host = host;
     rows = new BatchVector(wanted);
     batch = new ColumnarBatch(rows.children());
-    reader = scan.open(split, host);
   }
 
   @Override

@@ -12,6 +12,7 @@ import java.io.PrintStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.hadoop.util.StringUtils;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.DataFrameReader;
@@ -20,6 +21,9 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF2;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.streaming.DataStreamReader;
+import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.Trigger;
 import org.apache.spark.sql.types.DataTypes;
 
 /**
@@ -27,8 +31,8 @@ import org.apache.spark.sql.types.DataTypes;
  * error}.
  *
  * <p>A request with {@code read} options makes the {@code view} of a table, with an optional {@code
- * schema}. Any other has {@code sql}, whose rows it returns, or saves in a {@code mode} with {@code
- * write} options.
+ * schema}. One with {@code stream} options appends changes {@code into} a folder. Any other has
+ * {@code sql}, whose rows it returns, or saves in a {@code mode} with {@code write} options.
  */
 public final class SqlServer {
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -54,8 +58,27 @@ public final class SqlServer {
     return options;
   }
 
-  private static List<String> answer(SparkSession spark, JsonNode request) {
-    if (request.has("read")) {
+  private static List<String> stream(SparkSession spark, JsonNode request) throws Exception {
+    DataStreamReader reader =
+        spark.readStream().format("ferrodoop").options(options(request.get("stream")));
+    String folder = request.get("into").asText();
+    // The method for options has another signature in Spark 3.
+    spark.conf().set("spark.sql.streaming.checkpointLocation", folder);
+    StreamingQuery query =
+        (request.has("schema") ? reader.schema(request.get("schema").asText()) : reader)
+            .load()
+            .writeStream()
+            .queryName("_checkpoint")
+            .trigger(Trigger.AvailableNow())
+            .start(folder);
+    query.awaitTermination();
+    return Stream.of(query.recentProgress()).map(batch -> "" + batch.numInputRows()).toList();
+  }
+
+  private static List<String> answer(SparkSession spark, JsonNode request) throws Exception {
+    if (request.has("stream")) {
+      return stream(spark, request);
+    } else if (request.has("read")) {
       DataFrameReader reader =
           spark.read().format("ferrodoop").options(options(request.get("read")));
       Dataset<Row> table =

@@ -232,7 +232,6 @@ class ClusterFaultsTest {
     Object[] options = {
       IN_CONTAINERS[0],
       "-Dmapreduce.input.fileinputformat.split.maxsize=1310720",
-      "-Dyarn.app.mapreduce.am.resource.mb=1024",
       "-Dmapreduce.map.speculative=false",
       "--overwrite"
     };

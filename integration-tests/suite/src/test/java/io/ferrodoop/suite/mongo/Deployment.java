@@ -25,7 +25,7 @@ public final class Deployment implements AutoCloseable {
   private final List<Server> servers = new ArrayList<>();
   private final Thread reaper = new Thread(() -> servers.forEach(Server::kill));
 
-  Deployment() throws IOException {
+  public Deployment() throws IOException {
     Runtime.getRuntime().addShutdownHook(reaper);
   }
 
@@ -78,7 +78,7 @@ public final class Deployment implements AutoCloseable {
       return this;
     }
 
-    MongoClient client() {
+    public MongoClient client() {
       client =
           client == null
               ? MongoClients.create("mongodb://" + host + "/?directConnection=true")
@@ -102,7 +102,7 @@ public final class Deployment implements AutoCloseable {
           .getEmbedded(List.of("metrics", "queryExecutor", "scanned"), Long.class);
     }
 
-    boolean is(String role) {
+    public boolean is(String role) {
       return admin("{isMaster: 1}").getBoolean(role, false);
     }
 
@@ -147,7 +147,7 @@ public final class Deployment implements AutoCloseable {
   }
 
   /** The first member starts as the primary. */
-  List<Server> replicaSet(String name, int size, String... options) throws Exception {
+  public List<Server> replicaSet(String name, int size, String... options) throws Exception {
     return replicaSet(name, size, 0, options);
   }
 
@@ -155,11 +155,18 @@ public final class Deployment implements AutoCloseable {
   List<Server> replicaSet(String name, int size, int arbiters, String... options) throws Exception {
     List<Server> members = new ArrayList<>();
     List<String> listed = new ArrayList<>();
+    String oplog =
+        Stream.of(options)
+            .filter(it -> it.startsWith("--oplogSize"))
+            .findAny()
+            .orElse("--oplogSize=200");
     for (int id = 0; id < size; id++) {
       members.add(
           new Server(
               "mongod",
-              Stream.concat(Stream.of("--replSet=" + name, "--oplogSize=200"), Stream.of(options))
+              Stream.concat(
+                      Stream.of("--replSet=" + name, oplog),
+                      Stream.of(options).filter(it -> !it.equals(oplog)))
                   .toArray()));
       listed.add(
           "{_id: %d, host: '%s', arbiterOnly: %b}"
@@ -183,7 +190,25 @@ public final class Deployment implements AutoCloseable {
     return members;
   }
 
-  static void stepUp(Server member) throws Exception {
+  /** The shards a, which has a secondary, and b. The database test starts on a. */
+  public record Shards(Server mongos, List<Server> first, List<Server> second) {}
+
+  public Shards shards(String... options) throws Exception {
+    List<Server> config =
+        replicaSet(
+            "config", 1, Run.flat(new Object[] {"--configsvr", options}).toArray(String[]::new));
+    String[] ofShard = Run.flat(new Object[] {"--shardsvr", options}).toArray(String[]::new);
+    List<Server> first = replicaSet("a", 2, ofShard);
+    List<Server> second = replicaSet("b", 1, ofShard);
+    Server mongos = mongos(config);
+    mongos.admin("{addShard: 'a/%s', name: 'a'}".formatted(hosts(first)));
+    mongos.admin("{addShard: 'b/%s', name: 'b'}".formatted(hosts(second)));
+    mongos.admin("{balancerStop: 1}");
+    mongos.admin("{enableSharding: 'test', primaryShard: 'a'}");
+    return new Shards(mongos, first, second);
+  }
+
+  public static void stepUp(Server member) throws Exception {
     Run.await(
         "it becomes the primary",
         () -> {
@@ -196,7 +221,7 @@ public final class Deployment implements AutoCloseable {
         });
   }
 
-  static String hosts(List<Server> members) {
+  public static String hosts(List<Server> members) {
     return members.stream().map(member -> member.host).collect(Collectors.joining(","));
   }
 

@@ -23,14 +23,10 @@ abstract class Sharded {
   @BeforeAll
   static void start() throws Exception {
     deployment = new Deployment();
-    List<Deployment.Server> config = deployment.replicaSet("config", 1, "--configsvr");
-    first = deployment.replicaSet("a", 2, "--shardsvr");
-    second = deployment.replicaSet("b", 1, "--shardsvr");
-    mongos = deployment.mongos(config);
-    mongos.admin("{addShard: 'a/%s', name: 'a'}".formatted(Deployment.hosts(first)));
-    mongos.admin("{addShard: 'b/%s', name: 'b'}".formatted(Deployment.hosts(second)));
-    mongos.admin("{balancerStop: 1}");
-    mongos.admin("{enableSharding: 'test', primaryShard: 'a'}");
+    Deployment.Shards shards = deployment.shards();
+    mongos = shards.mongos();
+    first = shards.first();
+    second = shards.second();
   }
 
   @AfterAll

@@ -16,7 +16,7 @@ import java.util.Map;
 import org.bson.Document;
 
 /** A running {@code SqlServer}. A failed request throws an {@link IllegalStateException}. */
-final class Session implements AutoCloseable {
+public final class Session implements AutoCloseable {
   private static final Map<Spark, Session> SHARED = new HashMap<>();
 
   private final Process process;
@@ -24,7 +24,7 @@ final class Session implements AutoCloseable {
   final Path log;
 
   /** The folder takes its log, and serves executors in JVMs of their own as Spark's home. */
-  Session(Spark spark, Path folder, String master, String... settings) throws IOException {
+  public Session(Spark spark, Path folder, String master, String... settings) throws IOException {
     Files.createSymbolicLink(folder.resolve("jars"), spark.jars());
     Files.createFile(folder.resolve("RELEASE"));
     log = folder.resolve("driver.log");
@@ -43,7 +43,7 @@ final class Session implements AutoCloseable {
    * One session for many tests, which tries a task twice. It ends with its input, when this JVM
    * does.
    */
-  static Session of(Spark spark) throws IOException {
+  public static Session of(Spark spark) throws IOException {
     if (!SHARED.containsKey(spark)) {
       Path folder = Files.createTempDirectory(Run.ROOT.resolve("target"), "spark");
       String catalog = "spark.sql.catalog.mongo";
@@ -89,7 +89,7 @@ final class Session implements AutoCloseable {
   }
 
   /** The rows as JSON, with single quotes, in order of their text. */
-  List<String> sql(String query) throws IOException {
+  public List<String> sql(String query) throws IOException {
     return ask(new Document("sql", query)).stream()
         .map(row -> row.replace('"', '\''))
         .sorted()
@@ -98,6 +98,17 @@ final class Session implements AutoCloseable {
 
   void write(String query, String mode, String uri, String... options) throws IOException {
     ask(new Document("sql", query).append("mode", mode).append("write", options(uri, options)));
+  }
+
+  /**
+   * Appends the changes so far to the Parquet files in a folder, which also gets the checkpoint.
+   * Returns the number of rows in each batch.
+   */
+  public List<String> stream(String uri, String schema, Path folder, String... options)
+      throws IOException {
+    Document request =
+        new Document("into", folder.toString()).append("stream", options(uri, options));
+    return ask(schema == null ? request : request.append("schema", schema));
   }
 
   @Override

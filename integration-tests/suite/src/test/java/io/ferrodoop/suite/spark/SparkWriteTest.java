@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.ferrodoop.suite.mongo.Read;
@@ -146,7 +147,7 @@ class SparkWriteTest extends WithMongo {
           entry("SELECT explode(l.k) v FROM t", "ID"),
           entry("SELECT k v FROM t LATERAL VIEW inline(l) x AS k", "ID"),
           entry("SELECT max(o) OVER (ORDER BY _id) v FROM t WHERE _id = 1", "ID"),
-          entry("SELECT o v FROM t WHERE _id = 1 GROUP BY ROLLUP(o) HAVING grouping(o) = 0", "ID"),
+          entry("SELECT max(o) v FROM (SELECT o FROM t GROUP BY ROLLUP(o))", "ID"),
           entry("SELECT (SELECT max(o) FROM t) v", "ID"),
           entry("WITH w AS (SELECT max(o) m FROM t) SELECT b.m v FROM w a CROSS JOIN w b", "ID"),
           entry("SELECT NULL v WHERE false UNION ALL SELECT max(o) FROM t", "ID"),
@@ -171,7 +172,7 @@ class SparkWriteTest extends WithMongo {
     Session session = Session.of(release);
     viewOfEveryString(session);
     for (var move : MOVES.entrySet()) {
-      session.write(move.getKey(), "append", mongo.uri("copy"));
+      assertThatCode(() -> session.write(move.getKey(), "append", mongo.uri("copy"))).as(move.getKey()).doesNotThrowAnyException();
       assertThat(found("copy"))
           .as(move.getKey())
           .extracting(it -> it.get("v"))
@@ -188,6 +189,7 @@ class SparkWriteTest extends WithMongo {
         "SELECT s v FROM t UNION ALL SELECT j FROM t | json and string",
         "SELECT v FROM (SELECT j w FROM t UNION SELECT '123') x(v) | json and string",
         "SELECT struct(o) v FROM t UNION ALL SELECT struct(h o) FROM t | objectid and string",
+        "SELECT j v FROM t UNION ALL SELECT CAST(5 AS string) | json and string",
         "SELECT coalesce(o, j) v FROM t | json and objectid"
       })
   void stringsOfTwoTypesInOneColumnAreRefused(String query, String types) throws Exception {
