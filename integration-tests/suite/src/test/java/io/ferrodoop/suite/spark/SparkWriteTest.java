@@ -172,7 +172,9 @@ class SparkWriteTest extends WithMongo {
     Session session = Session.of(release);
     viewOfEveryString(session);
     for (var move : MOVES.entrySet()) {
-      assertThatCode(() -> session.write(move.getKey(), "append", mongo.uri("copy"))).as(move.getKey()).doesNotThrowAnyException();
+      assertThatCode(() -> session.write(move.getKey(), "append", mongo.uri("copy")))
+          .as(move.getKey())
+          .doesNotThrowAnyException();
       assertThat(found("copy"))
           .as(move.getKey())
           .extracting(it -> it.get("v"))
