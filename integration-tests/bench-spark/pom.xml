@@ -12,6 +12,8 @@
 
   <properties>
     <spark.version>4.3.0</spark.version>
+    <!-- The programs for Iceberg run on Spark 3.5. -->
+    <maven.compiler.release>${cluster.java.release}</maven.compiler.release>
   </properties>
 
   <!-- Enough to compile. The profile below adds what it takes to run. -->
@@ -91,6 +93,17 @@
                 <goals>
                   <goal>copy-dependencies</goal>
                 </goals>
+              </execution>
+              <execution>
+                <id>for-spark-3</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifact>org.mongodb.spark:mongo-spark-connector_2.12:10.5.0:jar:all</artifact>
+                  <outputDirectory>${project.build.directory}/spark-3</outputDirectory>
+                </configuration>
               </execution>
             </executions>
           </plugin>

@@ -48,7 +48,7 @@ public final class Bench {
   }
 
   private void run(String name) throws IOException, InterruptedException {
-    boolean member = name.equals("age-count-set");
+    boolean member = name.equals("age-count-set") || name.startsWith("sync-");
     Mongod mongod = new Mongod(System.getenv(member ? "FERRODOOP_MEMBER" : "MONGODB_URI"), member);
     Cases cases =
         new Cases(root, new Data(work.resolve("data")), mongod, shrink, shrink == 1 ? 3 : 1);

@@ -44,6 +44,11 @@ final class Cases {
           "export",
           "import",
           "spark",
+          "sync-load",
+          "sync-changes",
+          "sync-small",
+          "sync-large",
+          "sync-aged",
           "mapper",
           "mongo-output",
           "flow-key",
@@ -60,6 +65,7 @@ final class Cases {
   private final Data data;
   private final Inputs inputs;
   private final TransferCases transfers;
+  private final SyncCases sync;
   private final YarnCases onYarn;
   private final Mongod mongod;
   private final int shrink;
@@ -72,6 +78,7 @@ final class Cases {
     this.data = data;
     this.inputs = new Inputs(data, shrink);
     this.transfers = new TransferCases(local, data, mongod, shrink, rounds);
+    this.sync = new SyncCases(root, local, mongod, shrink, rounds);
     this.onYarn = new YarnCases(yarn, inputs, rounds);
     this.mongod = mongod;
     this.shrink = shrink;
@@ -109,6 +116,11 @@ final class Cases {
           List.of(ages(name, Ids.ASCENDING), ages(name + ": random", Ids.RANDOM));
       case "age-count-random" -> List.of(ages(name, Ids.RANDOM));
       case "spark" -> transfers.spark();
+      case "sync-load" -> List.of(sync.load());
+      case "sync-changes" -> List.of(sync.changes(10_000_000, 1_000_000, true));
+      case "sync-small" -> List.of(sync.changes(1_000_000, 10_000, false));
+      case "sync-large" -> List.of(sync.changes(10_000_000, 10_000, false));
+      case "sync-aged" -> List.of(sync.aged());
       case "export" -> transfers.exports();
       case "import" -> List.of(transfers.imports());
       case "mapper" -> mappers();

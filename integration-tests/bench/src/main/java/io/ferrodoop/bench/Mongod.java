@@ -7,13 +7,19 @@ import com.mongodb.client.MongoDatabase;
 import com.mongodb.client.model.CountOptions;
 import com.mongodb.client.model.Filters;
 import com.mongodb.client.model.InsertManyOptions;
+import com.mongodb.client.model.Updates;
 import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.bson.Document;
 import org.bson.RawBsonDocument;
+import org.bson.conversions.Bson;
 
 /** A mongod, and the seeded collections in it. They last as long as its data does. */
 final class Mongod {
@@ -77,6 +83,64 @@ final class Mongod {
           .createIndex(new Document(field, 1));
     }
     return orders(count);
+  }
+
+  /** Orders that {@link #changeOrders} may change. */
+  String changingOrders(int count) throws IOException, InterruptedException {
+    return ensure("changing_" + count, count, Documents.ORDERS);
+  }
+
+  /**
+   * Updates random orders, deletes a tenth as many as there are changes, and adds those again with
+   * new ids. No order changes twice. Returns the second at which the changes start.
+   */
+  long changeOrders(int count, int changes) throws InterruptedException {
+    // The oplog's times have whole seconds.
+    long start = Instant.now().getEpochSecond() + 1;
+    Thread.sleep(1000);
+    try (MongoClient client = connect()) {
+      MongoCollection<Document> orders =
+          client.getDatabase(DATABASE).getCollection("changing_" + count);
+      int tenth = changes / 10;
+      List<Object> ids = new ArrayList<>();
+      Random random = new Random(start);
+      try (var all =
+          orders.find().projection(new Document("_id", 1)).hint(new Document("_id", 1)).cursor()) {
+        for (int left = count; ids.size() < 9 * tenth; left--) {
+          Object id = all.next().get("_id");
+          if (random.nextInt(left) < 9 * tenth - ids.size()) {
+            ids.add(id);
+          }
+        }
+      }
+      Collections.shuffle(ids, random);
+      for (int from = 0; from < ids.size(); from += 900) {
+        List<Object> some = ids.subList(from, Math.min(ids.size(), from + 900));
+        Bson moved = Filters.in("_id", some.subList(0, some.size() / 9));
+        orders.insertMany(
+            orders.find(moved).projection(new Document("_id", 0)).into(new ArrayList<>()));
+        orders.deleteMany(moved);
+        orders.updateMany(Filters.in("_id", some), Updates.inc("items", 1));
+      }
+      command(client, "fsync");
+    }
+    return start;
+  }
+
+  /** The number of those orders, and the sum of their items. */
+  String totals(int count) {
+    try (MongoClient client = connect()) {
+      Document sums =
+          client
+              .getDatabase(DATABASE)
+              .getCollection("changing_" + count)
+              .aggregate(
+                  List.of(
+                      Document.parse(
+                          "{$group: {_id: 0, rows: {$sum: 1}, items: {$sum: '$items'}}}")))
+              .first();
+      return sums.get("rows") + " " + sums.get("items");
+    }
   }
 
   String sales(int count) throws IOException, InterruptedException {

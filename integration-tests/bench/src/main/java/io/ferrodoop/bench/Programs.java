@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 final class Programs {
   static final int CORES = Runtime.getRuntime().availableProcessors();
 
-  private static final String OWN_JAR = "integration-tests/bench/target/bench.jar";
+  static final String OWN_JAR = "integration-tests/bench/target/bench.jar";
 
   /** The libraries that a job has beside Hadoop's. */
   enum Needs {
@@ -24,7 +24,7 @@ final class Programs {
     DRIVER("integration-tests/bench/target/dependency/*"),
     MONGO_HADOOP("integration-tests/bench/target/mongo-hadoop/*");
 
-    private final String jars;
+    final String jars;
 
     Needs(String jars) {
       this.jars = jars;

@@ -11,7 +11,7 @@ import java.util.List;
 /** The cases that move documents out of MongoDB, and into it. */
 final class TransferCases {
   /** Every value of an order, in a form that does not depend on a column's width. */
-  private static final String ORDER_COLUMNS =
+  static final String ORDER_COLUMNS =
       "_id, customer, status, epoch_ms(placed), total::DECIMAL(38, 2), items::BIGINT, weight,"
           + " paid, address.street, address.city, address.zip::BIGINT, tags";
 

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.hadoop.mapreduce.Job;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -95,6 +96,7 @@ class ClusterScriptTest {
   }
 
   @Test
+  @Tag("full")
   void aContainerOverItsMemoryIsKilled() throws Exception {
     Run.yarn(
             "flow-sum",

@@ -10,6 +10,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.TaskCounter;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -114,6 +115,7 @@ class DifferentialTest {
     "new, Default, true, 3000000",
     "old, Snappy, false, 60000"
   })
+  @Tag("full")
   void valuesAsLargeAsTheBufferOrLarger(String combiner, String codec, boolean encrypted, int size)
       throws Exception {
     Job job =

@@ -27,6 +27,7 @@ import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TaskID;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Hadoop's own example jobs, unchanged, on YARN with the native collector. */
@@ -99,6 +100,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("full")
   void wordCountIsExactWhenAnAttemptIsKilledAmongItsSpills() throws Exception {
     String expected = putWords(4_000_000);
     Path out = new Path(folder, "out");

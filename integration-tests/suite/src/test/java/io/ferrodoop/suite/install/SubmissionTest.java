@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The ways in which our classes reach a task on YARN. scripts/compat tries more Hadoops. */
@@ -43,6 +44,7 @@ class SubmissionTest {
   }
 
   @Test
+  @Tag("full")
   void withAClassLoaderForTheJob() throws Exception {
     try (Mongo mongo = new Mongo()) {
       Run run =
@@ -53,6 +55,7 @@ class SubmissionTest {
   }
 
   @Test
+  @Tag("full")
   void inUberModeWhereThreeMapsShareOneJvm() throws Exception {
     try (Mongo mongo = new Mongo()) {
       Run run = Run.yarn("age-count", UBER, "--split-rows", 2, mongo.sevenPeople(), out).succeeds();
@@ -62,6 +65,7 @@ class SubmissionTest {
   }
 
   @Test
+  @Tag("full")
   void flowInTheMasterWithAClassLoaderForTheJob() throws Exception {
     List<Traffic> lines = Traffic.random(3, 2_000, 300);
     Path log = Cluster.put(new Path(out.getParent(), "a.log"), Traffic.log(lines));

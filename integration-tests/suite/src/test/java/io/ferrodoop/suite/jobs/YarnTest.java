@@ -25,6 +25,7 @@ import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -85,6 +86,7 @@ class YarnTest {
   }
 
   @Test
+  @Tag("full")
   void fourPrefixParts() throws Exception {
     Path sums = new Path(folder, "sums");
     Run.yarn("flow", "--by-prefix", "--keep-sums", sums, logs, out).succeeds();
@@ -132,6 +134,7 @@ class YarnTest {
   }
 
   @Test
+  @Tag("full")
   void aPassingFaultInTheMasterSendsTheTaskToAContainer() throws Exception {
     DistributedFileSystem hdfs = (DistributedFileSystem) Cluster.hdfs();
     hdfs.setQuota(folder, HdfsConstants.QUOTA_DONT_SET, 1 << 20);
@@ -166,6 +169,7 @@ class YarnTest {
   }
 
   @Test
+  @Tag("full")
   void aRankingOfHundredsOfGigabytesStartsWithAJobThatOnlySums(@TempDir java.nio.file.Path local)
       throws Exception {
     java.nio.file.Path log = Files.writeString(local.resolve("a.log.gz"), "this is no gzip file");
@@ -193,6 +197,7 @@ class YarnTest {
   }
 
   @Test
+  @Tag("full")
   void aUsersJobShufflesPeople() throws Exception {
     try (Mongo mongo = new Mongo()) {
       Run.example("PeopleByAge", mongo.sevenPeople(), out).succeeds();

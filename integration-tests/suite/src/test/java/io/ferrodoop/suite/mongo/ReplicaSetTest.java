@@ -205,6 +205,7 @@ class ReplicaSetTest {
 
   @Test
   @Tag("yarn")
+  @Tag("full")
   void aYarnJobIsExactThoughThePrimaryStepsDownAndAnAttemptIsKilled() throws Exception {
     collection.insertMany(
         IntStream.range(0, 60_000).mapToObj(n -> new Document("age", n % 3)).toList());

@@ -156,6 +156,7 @@ class ShardedMovesTest extends Sharded {
   }
 
   @Test
+  @Tag("full")
   void aPipelineWhoseResultOutgrowsItsWindowsGivesEachRowOnce() throws Exception {
     Random random = new Random(1);
     fill(Ids.documents(random, List.of("int"), 12, 10_000), random);
@@ -207,6 +208,7 @@ class ShardedMovesTest extends Sharded {
   }
 
   @Test
+  @Tag("full")
   void aSearchForRareMatchesMayOutlastTheHistory() throws Exception {
     Random random = new Random(1);
     fill(Ids.documents(random, List.of("int"), 100, 10), random);

@@ -287,6 +287,7 @@ class LakeTest {
 
   @Test
   @Tag("yarn")
+  @Tag("full")
   void sparkReadsALakeThatYarnHasWrittenThroughItsDdl() throws Exception {
     var in =
         Cluster.put(

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.bson.Document;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -105,6 +106,7 @@ class CasesTest {
 
   @ParameterizedTest
   @EnumSource
+  @Tag("full")
   void sparkReadsADateBefore1900(Spark spark) throws Exception {
     run("export --format parquet", "old-date.jsonl").succeeds();
     assertThat(spark.run("PrintParquet", out()))

@@ -22,6 +22,7 @@ import org.bson.json.JsonMode;
 import org.bson.json.JsonWriterSettings;
 import org.bson.types.Decimal128;
 import org.bson.types.ObjectId;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -127,6 +128,7 @@ class DriftTest {
   }
 
   @Test
+  @Tag("full")
   void onYarnACellThatTheSampleMissesRetypesItsColumn() throws Exception {
     String in = "/tmp/drift-" + new ObjectId();
     Run.of(
