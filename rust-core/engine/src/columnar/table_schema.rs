@@ -51,8 +51,8 @@ fn filled_type(earlier: &Type, found: &Type) -> Type {
     }
 }
 
-/// As [`extended`], but an `int` may become a `long`, as Iceberg allows. The table gets no more columns
-/// than inference would give it.
+/// As [`extended`], but an `int` may become a `long`, and a column that has only had nulls gets its type.
+/// The table gets no more columns than inference would give it.
 pub fn evolved(table: &[Field], found: &[Field]) -> Vec<Field> {
     evolved_fields(&extended(table, found), found, MOST_COLUMNS.max(table.len()))
 }
@@ -67,7 +67,11 @@ fn evolved_fields(table: &[Field], found: &[Field], most: usize) -> Vec<Field> {
 
 fn widened(own: &Type, found: &Type) -> Type {
     match (own, found) {
-        (Type::Plain(Kind::Int), Type::Plain(Kind::Long)) => found.clone(),
+        (Type::Null, _) => extended_type(None, found),
+        // Longs beside whole doubles or decimals are inferred as those.
+        (Type::Plain(Kind::Int), Type::Plain(Kind::Long | Kind::Double) | Type::Decimal { .. }) => {
+            Type::Plain(Kind::Long)
+        }
         (Type::Struct(own), Type::Struct(found)) => {
             Type::Struct(evolved_fields(own, found, MOST_NAMES))
         }

@@ -180,6 +180,15 @@ impl Builders {
             keys: None,
         };
         if let Some(ids) = &options.field_ids {
+            if let Some(taken) =
+                [KEY, OVERFLOW].iter().find_map(|it| options.columns.field_in_any_case(it))
+            {
+                let name = &taken.name;
+                return Err(Error::Data(format!(
+                    "a document has the field {name}, which is a column of our own; load the table with a --fields \
+                     that leaves it out"
+                )));
+            }
             let mut keys = ColumnBuilder::new(&Type::Plain(Kind::Bytes));
             let fields = ids.assign(builders.take_with(Some(&mut keys))?.schema().fields())?;
             builders.keys = Some((keys, fields));

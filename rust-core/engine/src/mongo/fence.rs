@@ -10,7 +10,7 @@
 //! snapshot is still prepared on them. That holds only for the members that ran it, and mongos may
 //! choose another secondary for each command, so a fenced read goes to the primaries.
 
-use bson::{Document, RawDocumentBuf, cstr, doc, rawdoc};
+use bson::{Document, RawDocument, RawDocumentBuf, cstr, doc, rawdoc};
 use mongodb::options::{ReadPreference, SelectionCriteria};
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +50,14 @@ impl Fence {
     pub fn of_extent(uri: &Uri, extent: &Extent) -> Result<Self> {
         let query = Query { filter: matches_nothing(), ..Query::of_fields(Document::new()) };
         Ok(Self(vec![extent::command(uri, extent, &query)?]))
+    }
+
+    /// Covers the documents that this filter matches.
+    pub fn of_filter(uri: &Uri, filter: &RawDocument) -> Result<Self> {
+        let nothing = RawDocumentBuf::try_from(&matches_nothing())?;
+        Ok(Self(vec![
+            rawdoc! { "find": &uri.collection[..], "filter": { "$and": [filter.to_owned(), nothing] } },
+        ]))
     }
 
     /// Covers what the server's plan reads, which for a view is in the collections behind it.

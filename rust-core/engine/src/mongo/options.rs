@@ -5,6 +5,7 @@ use std::num::NonZero;
 use std::time::Duration;
 
 use bson::{Document, doc};
+use mongodb::options::ReadConcern;
 use serde::{Deserialize, Serialize};
 
 use super::client::uri::{Uri, Uris};
@@ -71,6 +72,8 @@ pub struct ReadOptions {
     pub(crate) selection: Selection,
     /// Every split is read at the time of planning.
     pub(crate) snapshot: bool,
+    /// It reads no write that an election could roll back, whatever the URI says.
+    pub(crate) needs_majority: bool,
     /// How long to retry without making progress.
     pub(crate) retry_time: Duration,
     /// Each collection is one split.
@@ -108,7 +111,11 @@ pub(crate) enum Fallback {
 impl ReadOptions {
     /// The same options, with the URIs of the collections.
     pub fn connect(&self, endpoints: &Endpoints) -> Result<Self> {
-        Ok(Self { uris: endpoints.input()?, ..self.clone() })
+        let mut uris = endpoints.input()?;
+        for uri in uris.iter_mut().filter(|_| self.needs_majority) {
+            uri.connection.read_concern = Some(ReadConcern::majority());
+        }
+        Ok(Self { uris, ..self.clone() })
     }
 
     /// The same options for a command, which can run its job again.

@@ -14,15 +14,18 @@ use crate::document::json;
 use crate::{Error, Result};
 
 /// Catalyst's expressions whose values all come from their first argument.
-const MOVE_FIRST: &str = "AggregateExpression AnyValue ArrayCompact ArrayDistinct ArrayExcept ArrayFilter \
-    ArrayIntersect ArrayMax ArrayMin ArrayRemove ArrayRepeat ArraySort AssertNotNull CollectList CollectSet \
-    CommonExpressionDef ElementAt Explode First Flatten GeneratorOuter GetArrayItem GetMapValue Inline \
-    KnownNotNull Last MapFilter MapValues Max MaxBy Min MinBy Mode NthValue NullIf Nvl Nvl2 PipeExpression \
-    PosExplode Shuffle Slice SortArray TryElementAt WindowExpression";
+const MOVE_FIRST: &str = "\
+    AggregateExpression AnyValue ArrayCompact ArrayDistinct ArrayExcept ArrayFilter ArrayIntersect \
+    ArrayMax ArrayMin ArrayRemove ArrayRepeat ArraySort AssertNotNull CollectList CollectSet \
+    CommonExpressionDef ElementAt Explode First Flatten GeneratorOuter GetArrayItem GetMapValue \
+    Inline KnownNotContainsNull KnownNotNull Last MapFilter MapValues Max MaxBy Min MinBy Mode \
+    NthValue NullIf Nvl Nvl2 PipeExpression PosExplode Shuffle Slice SortArray TryElementAt \
+    TypedNullLiteral WindowExpression";
 
 /// Those whose values come from any argument.
-const MOVE_ANY: &str = "ArrayAppend ArrayInsert ArrayPrepend ArrayUnion CaseWhen Coalesce \
-    CommonExpressionRef CreateArray Greatest If Lag Lead Least MapConcat With";
+const MOVE_ANY: &str = "\
+    ArrayAppend ArrayInsert ArrayPrepend ArrayUnion CaseWhen Coalesce CommonExpressionRef \
+    CreateArray Greatest If Lag Lead Least MapConcat NullIfResult With";
 
 /// Those that do the same for arrays and structs, but make a new string from a string.
 const MOVE_NESTED: &str = "Cast Concat Reverse UpCast";
@@ -58,6 +61,8 @@ struct Origins {
     hints: BTreeSet<String>,
     /// Some have no such column. For a struct, that holds for each of its fields.
     has_plain: bool,
+    /// The types that some literal among them would be taken for.
+    mistakable: BTreeSet<&'static str>,
     fields: Vec<Origins>,
 }
 
@@ -71,7 +76,12 @@ impl Origins {
             field["metadata"][TYPE_KEY].as_str().map(String::from).into_iter().collect();
         let inner = innermost(&mut field["type"]);
         let has_plain = hints.is_empty() && *inner == "string";
-        Self { hints, has_plain, fields: fields_of(inner).iter_mut().map(Self::of_field).collect() }
+        Self {
+            hints,
+            has_plain,
+            fields: fields_of(inner).iter_mut().map(Self::of_field).collect(),
+            ..Self::default()
+        }
     }
 
     fn field(&self, ordinal: usize) -> Self {
@@ -80,6 +90,7 @@ impl Origins {
 
     fn merge(mut self, other: Self) -> Self {
         self.hints.extend(other.hints);
+        self.mistakable.extend(other.mistakable);
         self.has_plain |= other.has_plain;
         self.fields.resize(self.fields.len().max(other.fields.len()), Self::default());
         for (own, other) in self.fields.iter_mut().zip(other.fields) {
@@ -101,7 +112,10 @@ impl Origins {
             let (plain, mut types): (Vec<_>, Vec<_>) =
                 origins.hints.iter().map(String::as_str).partition(is_plain);
             let hint = types.first().or(plain.first()).copied();
-            types.extend((origins.has_plain || !plain.is_empty()).then_some("string"));
+            let has_literal = types.iter().any(|name| origins.mistakable.contains(name));
+            types.extend(
+                (origins.has_plain || has_literal || !plain.is_empty()).then_some("string"),
+            );
             if types.len() > 1 {
                 return refuse(format!(
                     "{place} has values of the types {}, which Spark holds as the same strings; write each \
@@ -117,11 +131,14 @@ impl Origins {
     }
 }
 
-/// Whether a column of another type would not store this text as a string.
-fn looks_typed(text: &str) -> bool {
-    bson::oid::ObjectId::parse_str(text).is_ok()
-        || bson::Uuid::parse_str(text).is_ok()
-        || json::held(text).is_ok()
+/// The types of the columns that would not store this text as a string.
+fn mistakable_for(text: &str) -> BTreeSet<&'static str> {
+    let readings = [
+        ("objectid", bson::oid::ObjectId::parse_str(text).is_ok()),
+        ("uuid", bson::Uuid::parse_str(text).is_ok()),
+        ("json", json::held(text).is_ok()),
+    ];
+    readings.into_iter().filter(|&(_, parses)| parses).map(|(name, _)| name).collect()
 }
 
 #[derive(Default)]
@@ -150,7 +167,7 @@ impl Lineage {
                     && !(may_inherit && origins.hints.contains(hint))
                 {
                     origins.hints = [hint.into()].into();
-                    origins.has_plain = false;
+                    (origins.has_plain, origins.mistakable) = Default::default();
                 }
                 self.columns.insert(id, origins.clone());
                 origins
@@ -160,10 +177,12 @@ impl Lineage {
                 Origins { has_plain: origins.has_plain && holds_strings, ..origins }
             }
             (_, _, Some(ordinal)) => Origins::of_any(arguments).field(ordinal),
-            ("Literal", ..) => Origins::plain(
-                holds_strings
-                    && term.literal.as_deref().is_some_and(|it| is_nested || looks_typed(it)),
-            ),
+            ("Literal", ..) => match &term.literal {
+                Some(text) if holds_strings && !is_nested => {
+                    Origins { mistakable: mistakable_for(text), ..Origins::default() }
+                }
+                value => Origins::plain(is_nested && value.is_some()),
+            },
             ("CreateNamedStruct", ..) => {
                 Origins { fields: arguments.skip(1).step_by(2).collect(), ..Origins::default() }
             }
@@ -191,6 +210,8 @@ impl Lineage {
                 let at = |at| sides.iter().filter_map(move |side: &Vec<_>| side.get(at));
                 (0..width).map(|it| Origins::of_any(at(it).map(|&id| self.column(id)))).collect()
             }
+            // A recursion's own rows add nothing to what its union has from elsewhere.
+            ("UnionLoopRef", _) => vec![Origins::default(); width],
             (_, Some(schema)) => {
                 fields_of(&mut parse_json(schema)?).iter_mut().map(Origins::of_field).collect()
             }

@@ -11,7 +11,7 @@ use super::types::SqlField;
 use crate::base::Report;
 use crate::base::error::refuse;
 use crate::io::{Mark, Selection, Selector, Sink, Source};
-use crate::mongo::changes::{ChangeStream, Token, Watched};
+use crate::mongo::changes::{ChangeStream, Identity, Token, Watched};
 use crate::types::{Kind, Schema};
 use crate::{Error, Result};
 
@@ -21,6 +21,9 @@ const BATCH_EVENTS: u64 = 100_000;
 
 /// An idle stream gets an empty batch this often, so that its checkpoint does not expire.
 const REFRESH_SECONDS: u32 = 60;
+
+/// Spark would ask again after 10 ms, and each time connects to the server anew.
+const IDLE_PAUSE: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// A task hands its events on once they have this many bytes.
 const STEP_BYTES: usize = 2 << 20;
@@ -33,8 +36,7 @@ const EVENT_FIELDS: &str = "_id operationType clusterTime wallTime ns documentKe
 #[derive(Clone, Serialize, Deserialize)]
 struct Offset {
     version: u32,
-    /// The collection's UUID.
-    collection: String,
+    collection: Identity,
     /// Where the batch starts, since Spark does not store the start of the first one.
     after: Option<Token>,
     /// Its last event, if it has any.
@@ -157,7 +159,8 @@ impl Stream {
         let now = self.watched.observe(None)?;
         let end =
             ChangeStream::new(&self.watched, now.is_sharded, None, self.start, &[]).token()?;
-        Offset { version: VERSION, collection: now.uuid, after: None, last: None, end }.to_json()
+        Offset { version: VERSION, collection: now.identity, after: None, last: None, end }
+            .to_json()
     }
 
     /// The cluster's time, as one number.
@@ -184,11 +187,12 @@ impl Stream {
         let (end, last) = (stream.token()?, (count > 0).then(|| Token::new(&last)).transpose()?);
         let is_fresh =
             before.after.is_some() && end.time().time < before.end.time().time + REFRESH_SECONDS;
-        if last.is_none() && is_fresh {
-            Ok(start.into())
-        } else {
-            Offset { after, last, end, ..before }.to_json()
+        if last.is_some() || !is_fresh {
+            return Offset { after, last, end, ..before }.to_json();
+        } else if until.is_none() {
+            std::thread::sleep(IDLE_PAUSE);
         }
+        Ok(start.into())
     }
 
     pub fn has_events(offset: &str) -> Result<bool> {
@@ -271,7 +275,7 @@ mod tests {
     fn an_offset_of_version_one_is_read_and_written_as_it_was() {
         let token = r#""{\"_data\":\"826B40A1B2000000032B0429296E1404\"}""#;
         let text = format!(
-            r#"{{"version":1,"collection":"0f","after":{token},"last":null,"end":{token}}}"#
+            r#"{{"version":1,"collection":{{"name":"d.c","uuid":"0f"}},"after":{token},"last":null,"end":{token}}}"#
         );
         assert_eq!(Offset::from_json(&text).unwrap().to_json().unwrap(), text);
         assert!(Offset::from_json(r#"{"version":1,"offset":{}}"#).is_err());

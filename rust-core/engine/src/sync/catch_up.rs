@@ -35,6 +35,8 @@ pub struct CatchUp<'a> {
     watched: Watched,
     pub position: Position,
     pub events: u64,
+    /// The rows that it has written with a value in `_overflow`.
+    pub overflowed: u64,
     goal: Observation,
     columns: &'a mut Columns,
     files: &'a mut TableFiles,
@@ -65,6 +67,7 @@ impl<'a> CatchUp<'a> {
             watched,
             position,
             events: 0,
+            overflowed: 0,
             goal,
             columns,
             files,
@@ -155,8 +158,7 @@ impl<'a> CatchUp<'a> {
 
     /// Takes the queries off `left` whose documents are whole in the spool.
     fn fill(&self, spool: &mut Spool, seen: &mut Inference, left: &mut &[Query]) -> Result<()> {
-        let mut lookup =
-            Lookup::new(&self.watched.uri, &self.goal.clock, &self.columns.projection())?;
+        let mut lookup = Lookup::new(&self.watched.uri, &self.goal, &self.columns.projection())?;
         let (infers, mut key) = (self.columns.is_inferred(), Vec::new());
         while let ([query, later @ ..], ..SPOOL_BYTES) = (*left, spool.length) {
             while let (Some(next), false) = (left.get(lookup.started()), lookup.is_busy()) {
@@ -189,6 +191,7 @@ impl<'a> CatchUp<'a> {
         self.context.id.output = format!("changes-{:05}", self.parts);
         self.parts += 1;
         MapTask::new(stage, self.resources.clone()).run(source, &self.context, &mut report)?;
+        self.overflowed += report.counts.overflowed;
         report.files.iter().try_for_each(|file| self.files.add_named(&file.name))
     }
 }

@@ -9,8 +9,8 @@ use super::table::PartitionField;
 use crate::base::error::refuse;
 use crate::base::{OnBadRecord, Parsed};
 use crate::columnar::{Inference, distinct_names, table_schema};
-use crate::formats::iceberg::{self, FieldIds, KEY, id_of};
-use crate::formats::{self, ColumnOptions, ColumnSource, OnMisfit};
+use crate::formats::iceberg::{self, FieldIds, id_of};
+use crate::formats::{ColumnOptions, ColumnSource, OnMisfit};
 use crate::mongo::query::Id;
 use crate::plan::{FileFormat, Job, JobPlan, Settings, SinkPlan, SourcePlan, Stage};
 use crate::types::{Field, Schema, Type, Unit};
@@ -48,6 +48,8 @@ pub fn load_stage(settings: &Settings, ids: &FieldIds) -> Result<Stage> {
             "--fields: sync finds rows by _id, so that must stay as it is, or be left out",
         );
     }
+    // A write that is rolled back never comes in the change stream, so nothing would mend its row.
+    read.needs_majority = true;
     // The key is made of `_id`, even if that is no column.
     let projection = bson::Bson::from(query.projection).into_relaxed_extjson().to_string();
     read.fields = Some(Parsed::new(projection)?);
@@ -66,8 +68,8 @@ pub struct Columns {
     ids: FieldIds,
 }
 
-/// Whether each column is still there under its name. `Total` is renamed if `total` comes before it.
-fn keeps_names(before: &[Field], after: &[Field]) -> bool {
+/// A column that would get another name. `Total` is `Total_2` after `total`, unless a field has that name.
+fn renamed(before: &[Field], after: &[Field]) -> Option<String> {
     let names = |fields: &[Field]| distinct_names(fields.iter().map(|field| &field.name[..]));
     let inner = |mut data_type: &Type| loop {
         match data_type {
@@ -76,11 +78,30 @@ fn keeps_names(before: &[Field], after: &[Field]) -> bool {
             _ => break Vec::new(),
         }
     };
-    names(after).starts_with(&names(before))
-        && before
-            .iter()
-            .zip(after)
-            .all(|(old, new)| keeps_names(&inner(&old.data_type), &inner(&new.data_type)))
+    let own = names(before).into_iter().zip(names(after)).find(|(old, new)| old != new);
+    let mut pairs = before.iter().zip(after);
+    own.map(|(old, _)| old).or_else(|| {
+        pairs.find_map(|(old, new)| renamed(&inner(&old.data_type), &inner(&new.data_type)))
+    })
+}
+
+/// The path of a column whose type has changed in a way that the table's files cannot follow. That is an
+/// array's first type of items, or a wider integer for the `sources` of partitions.
+fn retyped(before: &Fields, after: &Fields, sources: &[i32]) -> Option<String> {
+    before.iter().find_map(|old| {
+        let (_, new) = after.find(old.name())?;
+        let below = match (old.data_type(), new.data_type()) {
+            (DataType::Struct(old), DataType::Struct(new)) => {
+                format!(".{}", retyped(old, new, sources)?)
+            }
+            (DataType::List(old), DataType::List(new)) => {
+                format!(".{}", retyped(&[old.clone()].into(), &[new.clone()].into(), sources)?)
+            }
+            (DataType::Int32, DataType::Int64) if !sources.contains(&id_of(old)?) => return None,
+            (old, new) => (old != new).then(String::new)?,
+        };
+        Some(format!("{}{below}", old.name()))
+    })
 }
 
 fn highest_id(fields: &Fields) -> i32 {
@@ -105,17 +126,8 @@ impl Columns {
         Ok(columns)
     }
 
-    fn schema(&self) -> Result<Schema> {
-        Ok(self.definition.columns.parse::<formats::Columns>()?.0)
-    }
-
     fn apply_definition(&mut self) -> Result<()> {
-        let schema = self.schema()?;
-        if schema.field_in_any_case(KEY).is_some() {
-            return Err(Error::Data(format!(
-                "a document has the field {KEY}; leave it out with --fields"
-            )));
-        }
+        let schema = self.definition.schema()?;
         let (_, options) = parts(&mut self.stage)?;
         if options.source != ColumnSource::User {
             (options.source, options.extends_earlier) = (ColumnSource::Survey, true);
@@ -141,26 +153,30 @@ impl Columns {
         self.stage.column_options().is_some_and(|it| it.source != ColumnSource::User)
     }
 
-    /// Adds and widens columns for these documents, as far as Iceberg allows.
+    /// Adds and widens columns for these documents, as far as Iceberg allows. If that takes a new load,
+    /// it fails with [`Error::Missed`].
     pub fn evolve(&mut self, seen: &Inference) -> Result<()> {
-        let (before, found) = (self.schema()?, seen.schema());
+        let (before, found) = (self.definition.schema()?, seen.schema());
         let hidden =
             self.stage.column_options().and_then(|it| it.in_folders.clone()).unwrap_or_default();
         let found: Vec<_> =
             found.fields().iter().filter(|it| !hidden.contains(&it.name)).cloned().collect();
         let after = table_schema::evolved(before.fields(), &found);
-        if !keeps_names(before.fields(), &after) {
-            return Err(Error::Data(format!(
-                "a new field has the name that a column has been given; {}",
-                super::REMEDY
-            )));
+        if let Some(name) = renamed(before.fields(), &after) {
+            return Err(Error::Missed(format!("a new field has the name of the column {name}")));
         }
         let is_left_out =
             |new: &Field| new.data_type != Type::Null && after.iter().all(|it| it.name != new.name);
         self.definition.has_extra_fields |=
             seen.has_extra_fields() || found.iter().any(is_left_out);
-        self.definition.columns = Schema::of(after).to_string();
-        self.apply_definition()
+        let (earlier, partition) = (self.fields.clone(), self.partition()?);
+        self.definition.set_schema(&Schema::of(after));
+        self.apply_definition()?;
+        let sources: Vec<_> = partition.iter().map(|field| field.source).collect();
+        match retyped(&earlier, &self.fields, &sources) {
+            Some(name) => Err(Error::Missed(format!("the column {name} needs another type"))),
+            None => Ok(()),
+        }
     }
 
     pub fn projection(&self) -> Document {
@@ -191,7 +207,7 @@ impl Columns {
     }
 
     pub fn partition(&self) -> Result<Vec<PartitionField>> {
-        let schema = self.schema()?;
+        let schema = self.definition.schema()?;
         let field = |item: &str| {
             let (unit, path) = Unit::split(item.trim());
             let Some(column) = Self::column_at(schema.fields(), &self.fields, path) else {

@@ -19,11 +19,11 @@ use self::columns::Columns;
 use self::files::TableFiles;
 use self::state::{Definition, Position};
 pub use self::table::Table;
-use crate::Result;
 use crate::base::error::refuse;
 use crate::exec::{Resources, TaskContext};
 use crate::mongo::changes::{ChangeStream, Watched};
 use crate::plan::{Settings, Splits, Stage};
+use crate::{Error, Result};
 
 const REMEDY: &str = "pass --reload to load the table anew";
 
@@ -42,7 +42,9 @@ pub struct Load {
     pub stage: Stage,
 }
 
-/// The commit and the report's summary are JSON, and the message is for the terminal.
+/// The commit and the report's summary are JSON, and the message is for the terminal. The commit is empty if
+/// the table must be loaded anew.
+#[derive(Default)]
 pub struct Outcome {
     pub commit: String,
     pub summary: String,
@@ -87,7 +89,7 @@ impl Sync {
         }
         let token = ChangeStream::new(&self.watched, now.is_sharded, None, Default::default(), &[])
             .token()?;
-        Position::start(now.uuid, token).to_json()
+        Position::start(now.identity, token).to_json()
     }
 
     /// Writes the files that bring the table up to now. The chunks of
@@ -116,6 +118,7 @@ impl Sync {
         if !is_load {
             self.table.check(&columns).map_err(|why| self.watched.broken(why))?;
         }
+        let load_schema = is_load.then(|| columns.iceberg_schema()).transpose()?;
         columns.allow_overflow(&self.settings)?;
         let mut table_files =
             TableFiles::new(self.table.files, files.files, folder, &context, &columns)?;
@@ -128,8 +131,17 @@ impl Sync {
             context,
             resources,
         )?;
-        catch_up.run()?;
-        let (mut position, changes) = (catch_up.position, catch_up.events);
+        match catch_up.run() {
+            Err(Error::Missed(why)) => {
+                return Ok(Outcome {
+                    message: format!("{why}; loading the table anew"),
+                    ..Outcome::default()
+                });
+            }
+            other => other?,
+        }
+        let (mut position, changes, overflowed) =
+            (catch_up.position, catch_up.events, catch_up.overflowed);
         let written = table_files.finish(&columns)?;
         let has_snapshot = is_load || !written.is_empty();
         if has_snapshot {
@@ -139,19 +151,25 @@ impl Sync {
             "changes": changes,
             "written": written.rows_written,
             "deleted": written.rows_deleted,
+            "overflowed": overflowed,
             "rewritten_files": written.rewritten,
             "moment": position.moment(),
             "schema": columns.definition.columns,
         });
+        let misfits = if overflowed > 0 {
+            format!(" ({overflowed} with values in _overflow)")
+        } else {
+            String::new()
+        };
         let message = format!(
-            "{changes} changes; {} rows written, {} deleted; {} files rewritten; the table shows {}",
+            "{changes} changes; {} rows written{misfits}, {} deleted; {} files rewritten; the table shows {}",
             written.rows_written,
             written.rows_deleted,
             written.rewritten,
             position.moment()
         );
         let commit = json!({
-            "isLoad": is_load,
+            "loadSchema": load_schema,
             "hasSnapshot": has_snapshot,
             "schema": columns.iceberg_schema()?,
             "partition": columns.partition()?,

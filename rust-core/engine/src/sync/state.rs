@@ -5,8 +5,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::formats::OnMisfit;
-use crate::mongo::changes::Token;
+use crate::mongo::changes::{Identity, Token};
 use crate::plan::{Settings, Stage};
+use crate::types::{Field, Schema, Type};
 use crate::{Error, Result};
 
 const VERSION: u32 = 1;
@@ -19,8 +20,7 @@ pub struct Position {
     pub load: String,
     /// Differs for each snapshot.
     pub commit: String,
-    /// The collection's UUID.
-    pub collection: String,
+    pub collection: Identity,
     pub token: Token,
     /// The cluster time that the table shows: seconds since 1970, and a count within that second.
     pub cluster_time: [u32; 2],
@@ -33,6 +33,8 @@ pub struct Definition {
     pub load: String,
     /// In the grammar of `--schema`, which tells ObjectIds and JSON from other strings.
     pub columns: String,
+    /// The numbers of the leaves among them that have had no value yet, such as the items of empty arrays.
+    untyped: Vec<usize>,
     /// The values of the options that every run must have.
     pub options: [Option<String>; 3],
     /// Whether what fits no column goes to `_overflow`, and whether the fields without a column do.
@@ -56,7 +58,7 @@ fn to_json(state: &impl Serialize) -> Result<String> {
 }
 
 impl Position {
-    pub fn start(collection: String, token: Token) -> Self {
+    pub fn start(collection: Identity, token: Token) -> Self {
         let load = bson::oid::ObjectId::new().to_hex();
         Self {
             version: VERSION,
@@ -95,17 +97,52 @@ fn options_of(settings: &Settings) -> [Option<String>; 3] {
     ]
 }
 
+fn map_leaves(fields: &[Field], map: &mut dyn FnMut(&Type) -> Type) -> Vec<Field> {
+    fn mapped(data_type: &Type, map: &mut dyn FnMut(&Type) -> Type) -> Type {
+        match data_type {
+            Type::Struct(fields) => Type::Struct(map_leaves(fields, map)),
+            Type::List(item) => Type::List(mapped(item, map).into()),
+            leaf => map(leaf),
+        }
+    }
+    fields.iter().map(|field| Field::typed(&field.name, mapped(&field.data_type, map))).collect()
+}
+
 impl Definition {
     pub fn of_load(start: &Position, settings: &Settings, stage: &Stage) -> Self {
         let options = stage.column_options();
-        Self {
+        let mut definition = Self {
             version: VERSION,
             load: start.load.clone(),
-            columns: options.map(|it| it.columns.to_string()).unwrap_or_default(),
+            columns: String::new(),
+            untyped: Vec::new(),
             options: options_of(settings),
             overflows: settings.on_misfit == Some(OnMisfit::Overflow),
             has_extra_fields: options.is_some_and(|it| it.has_extra_fields),
-        }
+        };
+        options.iter().for_each(|it| definition.set_schema(&it.columns));
+        definition
+    }
+
+    pub fn schema(&self) -> Result<Schema> {
+        let mut numbers = 0..;
+        let mut restore = |leaf: &Type| match numbers.next() {
+            Some(number) if self.untyped.contains(&number) => Type::Null,
+            _ => leaf.clone(),
+        };
+        let schema =
+            if self.columns.is_empty() { Schema::default() } else { self.columns.parse()? };
+        Ok(Schema::of(map_leaves(schema.fields(), &mut restore)))
+    }
+
+    pub fn set_schema(&mut self, schema: &Schema) {
+        let mut are_untyped = Vec::new();
+        map_leaves(schema.fields(), &mut |leaf| {
+            are_untyped.push(*leaf == Type::Null);
+            leaf.clone()
+        });
+        self.untyped = (0..are_untyped.len()).filter(|&number| are_untyped[number]).collect();
+        self.columns = schema.to_string();
     }
 
     pub fn from_json(text: &str) -> Result<Self> {
@@ -140,11 +177,11 @@ mod tests {
 
     #[test]
     fn the_state_of_version_one_is_read_and_written_as_it_was() {
-        let text = r#"{"version":1,"load":"a","commit":"b","collection":"0f","token":"{\"_data\":\"826B40A1B2000000032B0429296E1404\"}","cluster_time":[1799397810,3]}"#;
+        let text = r#"{"version":1,"load":"a","commit":"b","collection":{"name":"d.c","uuid":"0f"},"token":"{\"_data\":\"826B40A1B2000000032B0429296E1404\"}","cluster_time":[1799397810,3]}"#;
         let position = Position::from_json(text).unwrap();
         assert_eq!(position.token.time(), position.time());
         assert_eq!(position.to_json().unwrap(), text);
-        let text = r#"{"version":1,"load":"a","columns":"_id:objectid","options":[null,null,"day(at)"],"overflows":false,"has_extra_fields":false}"#;
+        let text = r#"{"version":1,"load":"a","columns":"_id:objectid, tags:list<string>","untyped":[1],"options":[null,null,"day(at)"],"overflows":false,"has_extra_fields":false}"#;
         assert_eq!(Definition::from_json(text).unwrap().to_json().unwrap(), text);
         assert!(
             Definition::from_json(r#"{"version":2}"#)
@@ -168,6 +205,19 @@ mod tests {
             hex::encode(key)
         };
         let keys: Vec<_> = ids.iter().map(|field| key(field.unwrap().1)).collect();
-        assert_eq!(keys, ["GOLDEN"]);
+        assert_eq!(
+            keys,
+            [
+                "09070707070707070707070707",
+                "04c02800000000000001",
+                "04c02800000000000001",
+                "04c3e000000000000000ff800000133932323333373230333638353437373538303700",
+                "05313200",
+                "06076b000a01030000",
+                "0b8000000000000001",
+                "08000000100407070707070707070707070707070707",
+                "04bfb999999999999a00ff800000003100"
+            ]
+        );
     }
 }

@@ -19,6 +19,9 @@ pub struct Table {
     position: Option<String>,
     /// That of our last snapshot among the current one's ancestors, unless all have expired.
     snapshot_position: Option<String>,
+    /// The sequence numbers of the last snapshot that we have made, and of the oldest of those ancestors.
+    sequence: u64,
+    oldest_sequence: u64,
     pub(super) files: Vec<DataFile>,
 }
 
@@ -67,6 +70,11 @@ impl Table {
         definition.check_options(settings)?;
         let latest = Position::from_json(self.position.as_deref().unwrap_or_default())?;
         let of_snapshot = self.snapshot_position.as_deref().map(Position::from_json).transpose()?;
+        if of_snapshot.is_none() && self.oldest_sequence < self.sequence {
+            return changed(
+                "rolled the table back to a snapshot whose place in the change stream is unknown",
+            );
+        }
         // After a rollback, the property is ahead of the rows.
         let position = of_snapshot.filter(|it| it.commit != latest.commit).unwrap_or(latest);
         if position.load != definition.load {

@@ -1,5 +1,6 @@
 //! Field ids for Arrow's fields, and Iceberg's JSON for the result.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
@@ -23,8 +24,7 @@ pub fn id_of(field: &Field) -> Option<i32> {
 }
 
 pub(super) fn with_id(name: &str, data_type: DataType, id: i32, is_optional: bool) -> Field {
-    let metadata =
-        std::collections::HashMap::from([(PARQUET_FIELD_ID_META_KEY.to_owned(), id.to_string())]);
+    let metadata = HashMap::from([(PARQUET_FIELD_ID_META_KEY.to_owned(), id.to_string())]);
     Field::new(name, data_type, is_optional).with_metadata(metadata)
 }
 
@@ -42,8 +42,30 @@ impl FieldIds {
     /// The fields with Iceberg's types. One keeps the id that its name has. New ids are given in the
     /// order in which Iceberg gives them to a new table: a struct's fields before what is inside them.
     pub fn assign(&self, fields: &Fields) -> Result<Fields> {
+        check_paths(fields, "", &mut HashSet::new())?;
         Ok(assign_fields(fields, &self.known()?, &mut { self.last_column_id }))
     }
+}
+
+/// Iceberg knows a field by its path, in which a dot may also be part of a name.
+fn check_paths(fields: &Fields, above: &str, paths: &mut HashSet<String>) -> Result<()> {
+    for field in fields {
+        let path = format!("{above}{}", field.name());
+        match field.data_type() {
+            DataType::Struct(inner) => check_paths(inner, &format!("{path}."), paths)?,
+            DataType::List(item) => {
+                check_paths(&[item.clone()].into(), &format!("{path}."), paths)?
+            }
+            _ => {}
+        }
+        if let Some(path) = paths.replace(path) {
+            return Err(Error::Data(format!(
+                "{path} is both a nested field and a name with a dot, which Iceberg cannot tell apart; load the \
+                 table with a --schema that has one of them"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn id(known: &Json, last: &mut i32) -> i32 {

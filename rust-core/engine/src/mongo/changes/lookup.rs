@@ -7,8 +7,11 @@ use bson::{Document, RawArrayBuf, RawDocument, RawDocumentBuf, cstr, rawdoc};
 use mongodb::raw_batch_cursor::SessionRawBatchCursor;
 use tokio::task::JoinHandle;
 
-use crate::mongo::client::connection::{Clock, Connection, Timeouts, documents, runtime};
+use super::source::Observation;
+use crate::mongo::client::connection::{Connection, Timeouts, documents, runtime};
 use crate::mongo::client::uri::Uri;
+use crate::mongo::extent::{Origin, Snapshot};
+use crate::mongo::fence::Fence;
 use crate::{Error, Result};
 
 const TIMEOUTS: Timeouts =
@@ -20,17 +23,22 @@ const IN_FLIGHT: usize = 3;
 /// Runs queries ahead, and gives their documents in order. It must be dropped after an error.
 pub struct Lookup {
     uri: Uri,
-    clock: Clock,
+    origin: Origin,
     projection: RawDocumentBuf,
     idle: Vec<Connection>,
     running: VecDeque<JoinHandle<Result<(Connection, SessionRawBatchCursor)>>>,
 }
 
 impl Lookup {
-    pub fn new(uri: &Uri, clock: &Clock, projection: &Document) -> Result<Self> {
+    pub fn new(uri: &Uri, at: &Observation, projection: &Document) -> Result<Self> {
         Ok(Self {
             uri: uri.clone(),
-            clock: clock.clone(),
+            origin: Origin {
+                clock: Some(at.clock.clone()),
+                sharded: at.is_sharded,
+                snapshot: Snapshot::Job,
+                ..Origin::default()
+            },
             projection: projection.try_into()?,
             idle: Vec::new(),
             running: VecDeque::new(),
@@ -47,19 +55,25 @@ impl Lookup {
     }
 
     pub fn start(&mut self, ids: RawArrayBuf) -> Result<()> {
+        let filter = rawdoc! { "_id": { "$in": ids } };
+        let fence =
+            self.origin.needs_fence().then(|| Fence::of_filter(&self.uri, &filter)).transpose()?;
         let mut command = rawdoc! {
             "find": &self.uri.collection[..],
-            "filter": { "_id": { "$in": ids } },
+            "filter": filter,
             "batchSize": i32::MAX,
-            "readConcern": { "level": "snapshot", "atClusterTime": self.clock.operation },
+            "readConcern": self.origin.read_concern(&self.uri),
         };
         command.append(cstr!("projection"), &*self.projection);
-        let (idle, uri, clock) = (self.idle.pop(), self.uri.clone(), self.clock.clone());
+        let (idle, uri, origin) = (self.idle.pop(), self.uri.clone(), self.origin.clone());
         self.running.push_back(runtime()?.spawn(async move {
             let mut connection = match idle {
                 Some(connection) => connection,
-                None => Connection::open(&uri, TIMEOUTS, Some(&clock)).await?,
+                None => Connection::open(&uri, TIMEOUTS, origin.clock.as_ref()).await?,
             };
+            if let Some(fence) = fence {
+                fence.pass(&origin, &mut connection).await?;
+            }
             let cursor = connection.cursor(command, None).await?;
             Ok((connection, cursor))
         }));

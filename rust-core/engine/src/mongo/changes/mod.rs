@@ -6,6 +6,6 @@ mod stream;
 mod token;
 
 pub(crate) use lookup::Lookup;
-pub(crate) use source::{Observation, Watched};
+pub(crate) use source::{Identity, Observation, Watched};
 pub(crate) use stream::ChangeStream;
 pub(crate) use token::Token;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use mongodb::options::ReadPreference;
+use serde::{Deserialize, Serialize};
 
 use crate::base::error::refuse;
 use crate::mongo::client::catalog;
@@ -22,11 +23,18 @@ pub struct Watched {
     pub has_answered: bool,
 }
 
+/// What tells a collection from any other. One that is renamed keeps its UUID, and not its change stream.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    name: String,
+    uuid: String,
+}
+
 /// The collection as it is now.
 pub struct Observation {
     /// No write that has been acknowledged is later.
     pub clock: Clock,
-    pub uuid: String,
+    pub identity: Identity,
     pub is_sharded: bool,
     pub is_capped: bool,
     pub row_bytes: u64,
@@ -38,15 +46,25 @@ impl Watched {
         Error::Data(format!("{cause}; {}", self.remedy))
     }
 
-    /// Fails unless the collection has this `uuid`, if one is given.
-    pub fn observe(&mut self, uuid: Option<&str>) -> Result<Observation> {
+    /// Fails unless the collection is the `known` one, if that is given.
+    pub fn observe(&mut self, known: Option<&Identity>) -> Result<Observation> {
+        if let Some(Identity { name, .. }) = known.filter(|it| it.name != self.uri.to_string()) {
+            let Self { uri, remedy, .. } = self;
+            return Err(Error::Data(format!(
+                "{name} was followed so far; to follow {uri} in its place, {remedy}"
+            )));
+        }
         let this = self.clone();
-        let look = async |connection: &mut Connection| this.look(connection, uuid).await;
+        let look = async |connection: &mut Connection| this.look(connection, known).await;
         let retry = Retry::new(self.retry_time);
         runtime()?.block_on(retry.at_submission(&self.uri, &mut self.has_answered, look))
     }
 
-    async fn look(&self, connection: &mut Connection, known: Option<&str>) -> Result<Observation> {
+    async fn look(
+        &self,
+        connection: &mut Connection,
+        known: Option<&Identity>,
+    ) -> Result<Observation> {
         let uri = &self.uri;
         connection.criteria = ReadPreference::PrimaryPreferred { options: None }.into();
         let hello = greet_primary(connection).await?;
@@ -81,7 +99,7 @@ impl Watched {
                 "following {uri} needs the role read, which may list its collections"
             ));
         };
-        if known.is_some_and(|known| known != uuid) {
+        if known.is_some_and(|known| known.uuid != uuid) {
             return Err(self.broken(format!(
                 "{uri} is not the collection that was followed so far, which was dropped, renamed or resharded"
             )));
@@ -90,7 +108,7 @@ impl Watched {
         let statistics = catalog::statistics(connection, &uri.collection).await?;
         Ok(Observation {
             clock: connection.clock().ok_or_else(|| Error::Io("the server has no time".into()))?,
-            uuid,
+            identity: Identity { name: uri.to_string(), uuid },
             is_sharded: catalog::is_mongos(&hello),
             is_capped: collection.capped,
             row_bytes: statistics.row_bytes(),

@@ -1,6 +1,6 @@
 //! Reads a change stream up to a cluster time, and resumes it after a failure.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bson::{Document, RawDocument, RawDocumentBuf, Timestamp, doc};
 use mongodb::raw_batch_cursor::{RawBatch, SessionRawBatchCursor};
@@ -19,6 +19,9 @@ const REPLY_EVENTS: u32 = 16_384;
 
 /// How long the server waits for an event before it says how far it has come.
 const AWAIT: Duration = Duration::from_millis(20);
+
+/// An idle server still writes to its oplog every ten seconds.
+const LONGEST_IDLE: Duration = Duration::from_secs(30);
 
 /// The fields of an event that the reader needs itself.
 const NEEDED: [&str; 3] = ["_id", "operationType", "clusterTime"];
@@ -142,6 +145,7 @@ impl ChangeStream {
         until: Timestamp,
         mut visit: impl FnMut(&RawDocument) -> Result<bool>,
     ) -> Result<bool> {
+        let mut advanced = Instant::now();
         loop {
             let (reply, visited) = match self.unread.take() {
                 Some(unread) => unread,
@@ -169,7 +173,16 @@ impl ChangeStream {
                 self.unread = Some((reply, count));
                 return Ok(has_reached);
             }
-            let end = self.token.insert(end_of(&reply)?).time();
+            let token = end_of(&reply)?;
+            let end = token.time();
+            if self.token.replace(token) != self.token {
+                advanced = Instant::now();
+            } else if advanced.elapsed() > self.watched.retry_time.max(LONGEST_IDLE) {
+                return Err(Error::Io(format!(
+                    "the change stream of {} stands still; it needs a majority of each replica set's members",
+                    self.watched.uri
+                )));
+            }
             // A transaction's events share one time, and so may those of two shards.
             if end > until || (end == until && count == 0 && !self.is_sharded) {
                 return Ok(true);

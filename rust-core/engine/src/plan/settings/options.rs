@@ -52,6 +52,7 @@ impl Settings {
             selection: Selection { unwinds: self.unwinds.clone(), ..Selection::default() },
             snapshot: self.snapshot == Some(true),
             retry_time: self.retry_time(),
+            needs_majority: false,
             one_split: self.create_splits == Some(false),
             split_bytes: u64::from(self.split_mb.map_or(128, NonZero::get)) << 20,
             split_rows: self.split_rows,

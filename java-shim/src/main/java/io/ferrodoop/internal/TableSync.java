@@ -28,7 +28,10 @@ public final class TableSync {
    */
   public record Load(String start, Stage stage) {}
 
-  /** The commit and the report's summary are JSON, and the message is for the terminal. */
+  /**
+   * The commit and the report's summary are JSON, and the message is for the terminal. The commit
+   * is empty if the table must be loaded anew.
+   */
   public record Outcome(String commit, String summary, String message) {}
 
   /** The folder of a run's files. Rust calls it as it does a {@link Host}. */

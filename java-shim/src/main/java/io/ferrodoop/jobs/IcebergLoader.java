@@ -1,7 +1,6 @@
 package io.ferrodoop.jobs;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -25,19 +24,26 @@ final class IcebergLoader extends URLClassLoader {
     super(jars, IcebergLoader.class.getClassLoader());
   }
 
-  static IcebergLoader of(Configuration conf) throws IOException {
-    Path file = Files.createTempFile("ferrodoop-", ".jar");
-    try (InputStream jar = IcebergLoader.class.getResourceAsStream("iceberg.jar")) {
-      if (jar == null) {
-        throw new IOException("this jar has no Iceberg library; rebuild it with scripts/build");
-      }
-      IOUtils.copyBytes(jar, Files.newOutputStream(file), 1 << 16, true);
-    } finally {
-      file.toFile().deleteOnExit();
+  /**
+   * A class loader cannot read a jar within a jar, but {@code hadoop jar} has usually unpacked it.
+   */
+  private static URL library() throws IOException {
+    URL inside = IcebergLoader.class.getResource("iceberg.jar");
+    if (inside == null) {
+      throw new IOException("this jar has no Iceberg library; rebuild it with scripts/build");
+    } else if (inside.getProtocol().equals("file")) {
+      return inside;
     }
+    Path file = Files.createTempFile("ferrodoop-", ".jar");
+    file.toFile().deleteOnExit();
+    IOUtils.copyBytes(inside.openStream(), Files.newOutputStream(file), 1 << 16, true);
+    return file.toUri().toURL();
+  }
+
+  static IcebergLoader of(Configuration conf) throws IOException {
     URL[] more = Objects.requireNonNullElse(GenericOptionsParser.getLibJars(conf), new URL[0]);
     return new IcebergLoader(
-        Stream.concat(Stream.of(file.toUri().toURL()), Stream.of(more)).toArray(URL[]::new));
+        Stream.concat(Stream.of(library()), Stream.of(more)).toArray(URL[]::new));
   }
 
   @Override

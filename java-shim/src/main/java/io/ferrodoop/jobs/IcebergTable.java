@@ -16,12 +16,14 @@ final class IcebergTable implements Closeable {
 
   private final ClassLoader loader;
   private final String name;
+  private final Map<String, String> properties;
   private final Object table;
 
   IcebergTable(Configuration conf, String name, String catalog, Map<String, String> properties)
       throws IOException {
     loader = IcebergLoader.of(conf);
     this.name = name;
+    this.properties = properties;
     table =
         inLoader(() ->
             loader
@@ -37,16 +39,28 @@ final class IcebergTable implements Closeable {
     try {
       return work.run();
     } catch (InvocationTargetException e) {
-      Throwable failure = e.getCause();
-      String cause = failure.getCause() == null ? "" : " (" + failure.getCause() + ")";
-      throw new IOException(
-          name + ": " + (failure instanceof Error ? failure : failure.getMessage()) + cause,
-          failure);
+      throw new IOException(name + ": " + withoutSecrets(e.getCause()));
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("the jar's Iceberg library is damaged", e);
     } finally {
       Thread.currentThread().setContextClassLoader(usual);
     }
+  }
+
+  /**
+   * Iceberg repeats a catalog's URI, which may hold a password. So no cause is passed on either.
+   */
+  private String withoutSecrets(Throwable failure) {
+    String text =
+        (failure instanceof Error ? failure : failure.getMessage())
+            + (failure.getCause() == null ? "" : " (" + failure.getCause().getMessage() + ")");
+    for (Map.Entry<String, String> property : properties.entrySet()) {
+      if (property.getKey().matches("(?i).*(uri|url|password|secret|token|credential|key).*")
+          && !property.getValue().isEmpty()) {
+        text = text.replace(property.getValue(), "<the catalog's " + property.getKey() + ">");
+      }
+    }
+    return text;
   }
 
   private Object call(String method, Object... arguments) throws IOException {

@@ -39,6 +39,7 @@ final class SyncCommand {
   private final Launcher launcher;
   private final Report report;
   private final Command command;
+  private boolean reloads;
 
   SyncCommand(CommandLine line, Configuration conf, Launcher launcher, Report report) {
     this.line = line;
@@ -46,6 +47,7 @@ final class SyncCommand {
     this.launcher = launcher;
     this.report = report;
     command = new Command(line, conf, launcher, report);
+    reloads = line.sync().reloads();
   }
 
   void run() throws IOException, InterruptedException, ClassNotFoundException {
@@ -55,9 +57,8 @@ final class SyncCommand {
     try (IcebergTable table = open()) {
       for (int attempt = 1; !attempt(table, settings); attempt++) {
         if (attempt == ATTEMPTS) {
-          throw new IOException("other writers keep changing " + line.out() + "; run sync again");
+          throw new IOException(line.out() + " keeps changing; run sync again");
         }
-        System.err.println("sync: another writer has changed the table; starting again");
       }
     }
   }
@@ -112,11 +113,11 @@ final class SyncCommand {
     }
   }
 
-  /** Returns false if another writer has come first. */
+  /** Returns false if it must start again. */
   private boolean attempt(IcebergTable table, Settings settings)
       throws IOException, InterruptedException, ClassNotFoundException {
     boolean exists = table.refresh();
-    boolean loads = !exists || line.sync().reloads();
+    boolean loads = !exists || reloads;
     Path location = command.path(table.location());
     FileSystem fs = location.getFileSystem(conf);
     if (table.commitsByRename()) {
@@ -135,10 +136,16 @@ final class SyncCommand {
       addParts(fs, folder, parts);
     }
     TableSync.Outcome outcome = sync.run(load, new Inputs(conf, parts), fs, folder);
+    if (outcome.commit().isEmpty()) {
+      System.err.println("sync: " + outcome.message());
+      reloads = true;
+      return false;
+    }
     // A commit that reports a failure may still have happened, so its files stay from here on.
     if (!launcher.keep(folder)) {
       throw new InterruptedIOException("the command was interrupted");
     } else if (!commit(table, outcome.commit(), fs, location)) {
+      System.err.println("sync: another writer has changed the table; starting again");
       return false;
     }
     report.synced(outcome.summary());

@@ -24,6 +24,7 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.transforms.Transform;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
@@ -35,8 +36,13 @@ record Commit(JsonNode json, TableDescription base) {
     return SchemaParser.fromJson(json.get("schema"));
   }
 
+  /** What a load's job has written, before the changes since its start. */
+  Schema loadSchema() {
+    return SchemaParser.fromJson(json.get("loadSchema"));
+  }
+
   PartitionSpec spec() {
-    Schema schema = schema();
+    Schema schema = loadSchema();
     PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
     for (JsonNode field : json.get("partition")) {
       String column = schema.findColumnName(field.get("source").asInt());
@@ -53,16 +59,18 @@ record Commit(JsonNode json, TableDescription base) {
 
   void addTo(Transaction transaction) {
     String position = json.get("position").asText();
+    Map<String, String> properties = new HashMap<>(Map.of(TableDescription.POSITION, position));
+    properties.put(TableDescription.DEFINITION, json.get("definition").asText());
     if (json.get("hasSnapshot").asBoolean()) {
       RowDelta delta = transaction.newRowDelta().set(TableDescription.POSITION, position);
       addFiles(delta, json.get("files"), transaction.table());
       delta.commit();
+      long sequence = transaction.table().currentSnapshot().sequenceNumber();
+      properties.put(TableDescription.SEQUENCE, Long.toString(sequence));
     }
-    transaction
-        .updateProperties()
-        .set(TableDescription.DEFINITION, json.get("definition").asText())
-        .set(TableDescription.POSITION, position)
-        .commit();
+    UpdateProperties update = transaction.updateProperties();
+    properties.forEach(update::set);
+    update.commit();
   }
 
   private void addFiles(RowDelta delta, JsonNode files, Table table) {

@@ -98,11 +98,14 @@ public final class SyncedTable implements Closeable {
     JsonNode wanted = JsonUtil.mapper().readTree(json);
     Commit commit = new Commit(wanted, description);
     try {
-      Transaction transaction =
-          wanted.get("isLoad").asBoolean() ? startLoad(commit) : startUpdate(commit.schema());
-      if (!transaction.table().schema().asStruct().equals(commit.schema().asStruct())) {
+      boolean isLoad = !wanted.get("loadSchema").isNull();
+      Transaction transaction = isLoad ? startLoad(commit) : startUpdate();
+      // Iceberg numbers a load's columns itself, as Rust has foreseen unless the table has changed.
+      if (isLoad
+          && !transaction.table().schema().asStruct().equals(commit.loadSchema().asStruct())) {
         return false;
       }
+      setSchema(transaction, commit.schema());
       commit.addTo(transaction);
       transaction.commitTransaction();
       return true;
@@ -113,7 +116,7 @@ public final class SyncedTable implements Closeable {
 
   /** A load replaces the rows and the position together, so it may follow any other commit. */
   private Transaction startLoad(Commit commit) {
-    Catalog.TableBuilder builder = builder(commit.schema()).withPartitionSpec(commit.spec());
+    Catalog.TableBuilder builder = builder(commit.loadSchema()).withPartitionSpec(commit.spec());
     return table == null
         ? builder
             .withLocation(commitsByRename() ? null : location)
@@ -122,16 +125,18 @@ public final class SyncedTable implements Closeable {
         : builder.replaceTransaction();
   }
 
-  private Transaction startUpdate(Schema schema) {
+  private Transaction startUpdate() {
     TableOperations pinned = new PinnedOperations(operations(table), description.metadata());
-    Transaction transaction = Transactions.newTransaction(table.name(), pinned);
-    // The files have their field ids already, and UpdateSchema would choose its own.
+    return Transactions.newTransaction(table.name(), pinned);
+  }
+
+  /** The files have their field ids already, and UpdateSchema would choose its own. */
+  private static void setSchema(Transaction transaction, Schema schema) {
     TableOperations pending = operations(transaction.table());
     TableMetadata before = pending.current();
     if (!before.schema().asStruct().equals(schema.asStruct())) {
       pending.commit(before, before.updateSchema(schema));
     }
-    return transaction;
   }
 
   static TableOperations operations(Table table) {

@@ -31,6 +31,9 @@ final class TableDescription {
 
   static final String POSITION = "ferrodoop.sync.position";
 
+  /** The sequence number of our last snapshot. */
+  static final String SEQUENCE = "ferrodoop.sync.sequence";
+
   final Map<String, DataFile> dataFiles = new HashMap<>();
   final Map<String, DeleteFile> deleteFiles = new HashMap<>();
 
@@ -56,7 +59,9 @@ final class TableDescription {
           .put("source", field.sourceId())
           .put("transform", field.transform().toString());
     }
+    json.put("sequence", metadata.propertyAsLong(SEQUENCE, 0));
     for (Snapshot snapshot : SnapshotUtil.currentAncestors(table)) {
+      json.put("oldestSequence", snapshot.sequenceNumber());
       if (snapshot.summary().containsKey(POSITION)) {
         json.put("snapshotPosition", snapshot.summary().get(POSITION));
         break;

@@ -84,10 +84,16 @@ class ShardedMovesTest extends Sharded {
     }
 
     private void moveChunk() {
-      String to = chunkMoves.getAndIncrement() % 2 == 0 ? "b" : "a";
-      mongos.admin(
-          "{moveChunk: '%s', find: {side: 2}, to: '%s', _waitForDelete: true}"
-              .formatted(collection.getNamespace(), to));
+      String to = chunkMoves.get() % 2 == 0 ? "b" : "a";
+      try {
+        mongos.admin(
+            "{moveChunk: '%s', find: {side: 2}, to: '%s', _waitForDelete: true}"
+                .formatted(collection.getNamespace(), to));
+        chunkMoves.incrementAndGet();
+      } catch (MongoException e) {
+        // On a busy machine a transaction may hold the collection's lock for too long.
+        assertThat(e.getCode()).as("LockTimeout, and not %s", e).isEqualTo(24);
+      }
     }
 
     @Override
@@ -135,7 +141,7 @@ class ShardedMovesTest extends Sharded {
           mongos.failGetMore(1, "errorCode: 43");
         }
       });
-      assertThat(mover.chunkMoves.get()).isPositive();
+      Run.await("a chunk has moved", () -> mover.chunkMoves.get() > 0);
     }
     read.givesNumbersBelow(COUNT);
   }

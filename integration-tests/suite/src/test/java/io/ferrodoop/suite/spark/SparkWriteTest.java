@@ -139,7 +139,7 @@ class SparkWriteTest extends WithMongo {
       Map.ofEntries(
           entry("SELECT first(o) v FROM t", "ID"),
           entry("SELECT max_by(o, s) v FROM t", "ID"),
-          entry("SELECT coalesce(o, 'none') v FROM t WHERE _id = 1", "ID"),
+          entry("SELECT coalesce(o, '-1') v FROM t WHERE _id = 1", "ID"),
           entry("SELECT nvl(nullif(o, 'x'), o) v FROM t WHERE _id = 1", "ID"),
           entry("SELECT CASE WHEN s = '123' THEN o END v FROM t WHERE _id = 1", "ID"),
           entry("SELECT collect_list(o) v FROM t", "[ID]"),
@@ -181,6 +181,18 @@ class SparkWriteTest extends WithMongo {
           .containsExactly(Document.parse(spelled("{v: " + move.getValue() + "}")).get("v"));
       mongo.database().getCollection("copy").drop();
     }
+  }
+
+  @Test
+  void soDoesOneInARecursion() throws Exception {
+    viewOfEveryString(spark);
+    spark.write(
+        "WITH RECURSIVE r(n, v) AS (SELECT 1, o FROM t WHERE _id = 1 UNION ALL SELECT n + 1, v FROM r WHERE n < 2) SELECT n _id, v FROM r",
+        "append",
+        mongo.uri("copy"));
+    assertThat(found("copy"))
+        .extracting(it -> it.get("v"))
+        .containsExactly(new ObjectId(HEX), new ObjectId(HEX));
   }
 
   @ParameterizedTest

@@ -56,6 +56,7 @@ class SyncMaintenanceTest extends OnReplicaSet {
     }
     assertThat(table.value("SELECT concat_ws(',', collect_list(operation)) FROM %s.snapshots"))
         .isEqualTo("replace");
+    String compacted = table.value("SELECT snapshot_id FROM %s.snapshots");
     table.readers.spark.sql("ALTER TABLE " + table.name + " ALTER COLUMN n COMMENT 'mine'");
     change(2);
     table.sync();
@@ -70,8 +71,44 @@ class SyncMaintenanceTest extends OnReplicaSet {
     rows.forEach(row -> row.put("at", "2026-01-01T00:00:00.000Z"));
     table.has("true", rows);
 
+    table.value("CALL disk.system.rollback_to_snapshot('%s', " + compacted + ")");
+    table.run().fails(1, "rolled the table back", "--reload");
+    table.sync("--reload");
     table.readers.spark.sql("ALTER TABLE " + table.name + " RENAME COLUMN n TO m");
     table.run().fails(1, "another tool has changed the table's columns", "--reload");
+  }
+
+  private static void signal(String name, Run.Started run) throws Exception {
+    Run.of("bash", "-c", "kill -" + name + " " + run.process().pid()).succeeds();
+  }
+
+  private static Run.Started stoppedInAQuery(Table table) throws Exception {
+    String blocked =
+        "{configureFailPoint: 'failCommand', mode: {times: 1}, data: {failCommands: ['find'], appName: 'ferrodoop', blockConnection: true, blockTimeMS: 1500}}";
+    int before = server.admin(blocked).get("count", Number.class).intValue();
+    Run.Started run = table.start(false);
+    server.admin(
+        "{waitForFailPoint: 'failCommand', timesEntered: %d, maxTimeMS: 60000}"
+            .formatted(before + 1));
+    signal("STOP", run);
+    return run;
+  }
+
+  @Test
+  void aFieldThatAppearsAfterALoadsScanGetsItsColumn() throws Exception {
+    insertNumbers(0, 3);
+    Table table = table();
+    Run.Started load = table.start(false);
+    int[] fields = {0};
+    Run.await(
+        "the load ends",
+        () -> {
+          update("{_id: 1}", "{$set: {f%d: 1}}".formatted(fields[0]++));
+          return load.errSoFar().contains("records read") || !load.process().isAlive();
+        });
+    assertThat(load.finish().succeeds().err()).doesNotContain("another writer");
+    table.sync();
+    table.has("true", documents());
   }
 
   @Test
@@ -80,20 +117,13 @@ class SyncMaintenanceTest extends OnReplicaSet {
     Table table = table();
     for (int round = 0; round < 2; round++) {
       change(round);
-      // The first waits in a query, after it has read the table, until the second has committed.
-      String blocked =
-          "{configureFailPoint: 'failCommand', mode: {times: 1}, data: {failCommands: ['find'], appName: 'ferrodoop', blockConnection: true, blockTimeMS: 1500}}";
-      int before = server.admin(blocked).get("count", Number.class).intValue();
-      Run.Started first = table.start(false);
-      server.admin(
-          "{waitForFailPoint: 'failCommand', timesEntered: %d, maxTimeMS: 60000}"
-              .formatted(before + 1));
-      Run.of("bash", "-c", "kill -STOP " + first.process().pid()).succeeds();
+      // The first has read the table, and waits until the second has committed.
+      Run.Started first = stoppedInAQuery(table);
       try {
         change(round + 10);
         table.sync();
       } finally {
-        Run.of("bash", "-c", "kill -CONT " + first.process().pid()).succeeds();
+        signal("CONT", first);
       }
       assertThat(first.finish().succeeds().err()).contains("another writer has changed the table");
       table.has("true", documents());
@@ -105,6 +135,10 @@ class SyncMaintenanceTest extends OnReplicaSet {
     insertNumbers(0, 10);
     Path catalog = folder.resolve("lake.properties");
     Readers readers = Readers.get();
+    Files.writeString(catalog, "type=jdbc\nwarehouse=w\nuri=jdbc:none:db?password=m4rker\n");
+    Run refused = Run.local("sync", "--catalog", catalog, uri, "shop.orders");
+    refused.fails(1, "No suitable driver");
+    assertThat(refused.err()).doesNotContain("m4rker");
     Files.writeString(
         catalog,
         "type=jdbc\nuri=jdbc:sqlite:%s/catalog.db\nwarehouse=file:%s\n".formatted(folder, folder));

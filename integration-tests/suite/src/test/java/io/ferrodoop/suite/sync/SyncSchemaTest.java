@@ -24,16 +24,43 @@ class SyncSchemaTest extends OnReplicaSet {
     String second =
         "{_id: 2, n: 5000000000, at: {x: 2, 'zip code': 'y'}, list: [{k: 5000000000, q: true}], later: [1], N: 'other'}";
     insert(second);
+    update("{_id: 1}", "{$set: {n: 1.0}}");
     table.sync();
     table.has(first, second.replace(" N:", " N_2:"));
 
+    insert("{_id: 9, 'at.x': 1}");
+    table.run().fails(1, "at.x is both a nested field and a name with a dot", "--schema");
+    delete("{_id: 9}");
     insert("{_id: 3, n: 'word', list: []}");
     table.run().fails(1, "_id 3", "field n", "--reload", "--on-misfit overflow");
-    table.sync("--on-misfit", "overflow");
+    assertThat(table.sync("--on-misfit", "overflow")).contains("1 with values in _overflow");
     assertThat(table.value("SELECT get_json_object(_overflow, '$.n') FROM %s WHERE _id = 3"))
         .isEqualTo("word");
     table.sync("--reload");
     table.has("_id = 3", row("{_id: 3, n: 'word', list: []}"));
+  }
+
+  @Test
+  void anArraysFirstItemsAndAWiderPartitionLoadTheTableAnew() throws Exception {
+    Object[] options = {"--partition-by", "k"};
+    List<String> rows =
+        List.of(
+            "{_id: 1, k: 1, items: [], tags: []}",
+            "{_id: 2, k: 1, items: [], tags: ['a']}",
+            "{_id: 3, k: 1, items: [{n: 1}], tags: []}",
+            "{_id: 4, k: 5000000000, items: [], tags: []}");
+    List<String> said =
+        List.of(
+            "records read",
+            "1 changes",
+            "items.element needs another type",
+            "k needs another type");
+    Table table = table();
+    for (int run = 0; run < rows.size(); run++) {
+      insert(rows.get(run));
+      assertThat(table.sync(options)).contains(said.get(run));
+    }
+    table.has(rows.toArray(String[]::new));
   }
 
   @Test

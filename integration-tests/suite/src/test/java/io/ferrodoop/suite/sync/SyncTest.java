@@ -177,6 +177,8 @@ class SyncTest extends OnReplicaSet {
     MongoNamespace away = new MongoNamespace(database.getName(), "away");
     collection.renameCollection(away);
     table.run().fails(1, "dropped or renamed", "--reload");
+    Run.local("sync", uri.replaceFirst("c$", "away"), table.folder)
+        .fails(1, ".c was followed so far", ".away");
     database
         .getCollection("away")
         .renameCollection(collection.getNamespace(), new RenameCollectionOptions());
