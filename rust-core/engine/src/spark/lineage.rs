@@ -189,6 +189,11 @@ impl Lineage {
             ("CreateMap", ..) => Origins::of_any(arguments.skip(1).step_by(2)),
             // A null of no type becomes a string so.
             ("Cast", ..) if below.type_name == "void" => Origins::of_any(arguments),
+            // The optimizer removes a cast from string to string, which would bring the metadata back.
+            ("Cast", ..) if below.type_name == term.type_name && term.type_name == "string" => {
+                let hints = arguments.flat_map(|it| it.hints).map(|_| "string".into()).collect();
+                Origins { hints, ..Origins::plain(true) }
+            }
             _ if is_among(MOVE_FIRST) => arguments.next().unwrap_or_default(),
             _ if is_among(MOVE_ANY) || (is_nested && is_among(MOVE_NESTED)) => {
                 Origins::of_any(arguments)

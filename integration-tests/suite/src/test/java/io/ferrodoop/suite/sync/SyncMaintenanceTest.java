@@ -98,16 +98,19 @@ class SyncMaintenanceTest extends OnReplicaSet {
   void aFieldThatAppearsAfterALoadsScanGetsItsColumn() throws Exception {
     insertNumbers(0, 3);
     Table table = table();
-    Run.Started load = table.start(false);
-    int[] fields = {0};
-    Run.await(
-        "the load ends",
-        () -> {
-          update("{_id: 1}", "{$set: {f%d: 1}}".formatted(fields[0]++));
-          return load.errSoFar().contains("records read") || !load.process().isAlive();
-        });
-    assertThat(load.finish().succeeds().err()).doesNotContain("another writer");
-    table.sync();
+    // The command runs an aggregation between its job and its look at the cluster's time.
+    server.admin(
+        "{configureFailPoint: 'failCommand', mode: 'alwaysOn', data: {failCommands: ['aggregate'], appName: 'ferrodoop', blockConnection: true, blockTimeMS: 2000}}");
+    try {
+      Run.Started load = table.start(false);
+      Run.await("the job ends", () -> load.errSoFar().contains("records read"));
+      update("{_id: 1}", "{$set: {late: 1}}");
+      assertThat(load.finish().succeeds().err())
+          .contains("1 changes")
+          .doesNotContain("another writer");
+    } finally {
+      server.admin("{configureFailPoint: 'failCommand', mode: 'off'}");
+    }
     table.has("true", documents());
   }
 
