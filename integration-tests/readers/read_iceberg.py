@@ -1,7 +1,7 @@
 """Reads Iceberg tables with pyiceberg, for the tests.
 
-Each line of input is a table's folder, a tab and a row filter. The reply is one line of JSON: the rows
-without their nulls, as Spark's toJSON gives them.
+Each line of input is a table's folder or metadata file, a row filter and any KEY=VALUE properties, between
+tabs. The reply is one line of JSON: the rows without their nulls, as Spark's toJSON gives them.
 """
 
 import json
@@ -23,6 +23,7 @@ def text(value):
 
 
 for line in sys.stdin:
-    folder, row_filter = line.rstrip("\n").split("\t")
-    rows = StaticTable.from_metadata(folder).scan(row_filter=row_filter).to_arrow().to_pylist()
+    location, row_filter, *pairs = line.rstrip("\n").split("\t")
+    table = StaticTable.from_metadata(location, dict(pair.split("=", 1) for pair in pairs))
+    rows = table.scan(row_filter=row_filter).to_arrow().to_pylist()
     print(json.dumps({"rows": plain(rows)}, default=text), flush=True)

@@ -102,6 +102,12 @@ public final class IcebergCase {
                 "spark.sql.catalog.lake", "org.apache.iceberg.spark.SparkCatalog",
                 "spark.sql.catalog.lake.type", "hadoop",
                 "spark.sql.catalog.lake.warehouse", "file:" + out.getParent()));
+    // A table that is read by its path goes through this catalog, which would need Hive.
+    for (String key : new String[] {"", ".type", ".warehouse"}) {
+      System.setProperty(
+          "spark.sql.catalog.default_iceberg" + key,
+          System.getProperty("spark.sql.catalog.lake" + key));
+    }
     try (SparkSession spark = SparkSession.builder().getOrCreate()) {
       if (args[0].equals("merge")) {
         merge(spark, args[1], args[2], out);

@@ -224,24 +224,40 @@ class ClusterFaultsTest {
     assertExact(kind);
   }
 
-  /** YARN gives up a node that is slow to report, so it gets three tries. */
+  /** The node of each replica of a block of this size. */
+  private static List<String> holders(long blockSize) {
+    return cluster.files().stream()
+        .filter(file -> file.getFileName().toString().matches("blk_\\d+"))
+        .filter(file -> file.toFile().length() == blockSize)
+        .map(file -> cluster.state.relativize(file).getName(0).toString())
+        .toList();
+  }
+
+  /**
+   * Each map asks for the nodes that hold its block. In so small a rack, YARN waits for them only
+   * for three heartbeats, so it may give some maps another node.
+   */
   @Test
-  void mapsRunWhereTheirBlocksAre() throws Exception {
-    String put = "fs -Ddfs.replication=1 -Ddfs.blocksize=1310720 -put ";
-    cluster.shell("alice", put + folder + "/a.log " + out + ".log");
+  void mapsAskForTheNodesOfTheirBlocks() throws Exception {
+    int block = 1_310_720;
+    Path log =
+        Files.writeString(
+            folder.resolve("blocks.log"), "13800000000\t1\t2\n".repeat(3 * block / 16));
+    cluster.shell(
+        "alice",
+        "fs -Ddfs.replication=1 -Ddfs.blocksize=%d -put %s %s.log".formatted(block, log, out));
     Object[] options = {
       IN_CONTAINERS[0],
-      "-Dmapreduce.input.fileinputformat.split.maxsize=1310720",
+      "-Dmapreduce.input.fileinputformat.split.maxsize=" + block,
       "-Dmapreduce.map.speculative=false",
-      "--overwrite"
+      "-Dyarn.app.mapreduce.am.log.level=DEBUG"
     };
-    List<String> placements = new ArrayList<>();
-    String allLocal = "HostLocal:3 RackLocal:0";
-    while (placements.size() < 3 && !placements.contains(allLocal)) {
-      String job = cluster.job("flow-sum", options, out + ".log", out).succeeds().jobs().getFirst();
-      Run.await("the master ends", () -> cluster.masterLog(job, 1).contains("Final Stats"));
-      placements.addAll(found("Final Stats:.*(HostLocal.*)", cluster.masterLog(job, 1)));
-    }
-    assertThat(placements).contains(allLocal);
+    String job = cluster.job("flow-sum", options, out + ".log", out).succeeds().jobs().getFirst();
+    Run.await("the master ends", () -> cluster.masterLog(job, 1).contains("Final Stats"));
+    String master = cluster.masterLog(job, 1);
+    assertThat(found("addResourceRequest: .* resourceName=(127\\S+)", master))
+        .hasSizeGreaterThan(2)
+        .hasSameElementsAs(holders(block));
+    assertThat(found("Final Stats:.*HostLocal:(\\d)", master)).hasSize(1).doesNotContain("0");
   }
 }

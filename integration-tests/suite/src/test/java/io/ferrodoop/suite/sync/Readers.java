@@ -72,8 +72,10 @@ final class Readers {
     return rows;
   }
 
-  List<Document> byPython(Path table, String filter) throws IOException {
-    python.getOutputStream().write((table + "\t" + filter + "\n").getBytes(UTF_8));
+  List<Document> byPython(Object table, String... filterAndProperties) throws IOException {
+    python
+        .getOutputStream()
+        .write((table + "\t" + String.join("\t", filterAndProperties) + "\n").getBytes(UTF_8));
     python.getOutputStream().flush();
     String reply = replies.readLine();
     assertThat(reply).as(() -> "pyiceberg's reply; see " + warehouse).isNotNull();
